@@ -1,0 +1,1 @@
+//! Column lineage of SQL queries. Knows no project and no database.

@@ -1,0 +1,1 @@
+//! A dbt project's files, read into nodes, configs and a graph. Knows no database.

@@ -1,0 +1,1 @@
+//! Reads tables as people save them. Knows no project and no database.

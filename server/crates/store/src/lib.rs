@@ -1,0 +1,1 @@
+//! Tidemark's own tables.

@@ -1,0 +1,1 @@
+//! dbt's Jinja on minijinja. Knows no project and no database.

@@ -1,0 +1,1 @@
+//! PostgreSQL: connections, catalog, quoting, locks and swaps. Knows no dbt.
