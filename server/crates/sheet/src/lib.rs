@@ -1,1 +1,5 @@
-//! Reads tables as people save them. Knows no project and no database.
+//! Tables as people keep them: CSV, TSV, pasted cells and Excel workbooks. Knows no database.
+
+mod download;
+
+pub use download::SpreadsheetWriter;
