@@ -1,0 +1,1 @@
+//! Holds incremental tables against their own SQL, and repairs them.

@@ -1,0 +1,1 @@
+//! Grants and comments, applied to whatever a node built.

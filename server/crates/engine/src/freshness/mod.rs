@@ -1,0 +1,1 @@
+//! Checks how old each source's data is.

@@ -1,0 +1,1 @@
+//! Finds orphans and missing indexes.

@@ -1,0 +1,1 @@
+//! How a table differs from its own SQL.

@@ -1,0 +1,1 @@
+//! How old a source's data is.

@@ -1,0 +1,1 @@
+//! Orphans, index hints and partitions.

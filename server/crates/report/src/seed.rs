@@ -1,0 +1,1 @@
+//! What loading a seed will do, and did.

@@ -1,0 +1,1 @@
+//! What a snapshot run will do, and did.

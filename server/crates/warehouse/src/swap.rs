@@ -1,0 +1,1 @@
+//! Replaces relations without losing what depends on them.

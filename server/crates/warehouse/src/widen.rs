@@ -1,0 +1,1 @@
+//! Finds the type that holds the values of two columns without loss.
