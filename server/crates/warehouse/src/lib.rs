@@ -19,7 +19,7 @@ pub mod widen;
 pub use catalog::{Column, RelationKind};
 pub use error::{diagnose, sqlstate};
 pub use names::{Ident, Relation, literal};
-pub use pool::Warehouse;
+pub use pool::{Cancel, Warehouse};
 pub use rows::{Field, Rows};
 pub use session::{Args, Session};
 pub use settings::Settings;

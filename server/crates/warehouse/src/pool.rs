@@ -25,8 +25,23 @@ const RESET: &str = "begin; rollback; close all; set session authorization defau
 #[derive(Clone)]
 pub struct Warehouse {
     pool: Arc<Pool>,
-    cancel: watch::Sender<bool>,
+    cancel: Cancel,
     slots: Option<Arc<Slots>>,
+}
+
+/// A switch that stops queries. It can be made, and thrown, before the database is known.
+#[derive(Clone, Default)]
+pub struct Cancel(watch::Sender<bool>);
+
+impl Cancel {
+    /// Does not block.
+    pub fn cancel(&self) {
+        self.0.send_replace(true);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        *self.0.borrow()
+    }
 }
 
 struct Pool {
@@ -44,7 +59,7 @@ impl Warehouse {
     /// Connects only when a session first needs it.
     pub fn new(settings: Settings) -> Self {
         let pool = Pool { settings, idle: Mutex::default(), setup: OnceLock::new() };
-        Self { pool: Arc::new(pool), cancel: watch::Sender::new(false), slots: None }
+        Self { pool: Arc::new(pool), cancel: Cancel::default(), slots: None }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -55,9 +70,14 @@ impl Warehouse {
         Session::new(self.clone())
     }
 
-    /// The same connections, with no limit and cancelled apart from this handle. Each run takes one.
+    /// The same connections, with no limit and cancelled apart from this handle.
     pub fn scope(&self) -> Self {
-        Self { pool: self.pool.clone(), cancel: watch::Sender::new(false), slots: None }
+        self.cancelled_by(&Cancel::default())
+    }
+
+    /// The same connections, with no limit, stopped by `cancel`.
+    pub fn cancelled_by(&self, cancel: &Cancel) -> Self {
+        Self { pool: self.pool.clone(), cancel: cancel.clone(), slots: None }
     }
 
     /// A scope in which sessions wait while `connections` others are connected.
@@ -68,15 +88,15 @@ impl Warehouse {
 
     /// Stops this scope's running queries and refuses new ones. Does not block.
     pub fn cancel(&self) {
-        self.cancel.send_replace(true);
+        self.cancel.cancel();
     }
 
     pub fn is_cancelled(&self) -> bool {
-        *self.cancel.borrow()
+        self.cancel.is_cancelled()
     }
 
     pub(crate) fn cancellation(&self) -> watch::Receiver<bool> {
-        self.cancel.subscribe()
+        self.cancel.0.subscribe()
     }
 
     pub(crate) fn acquire(&self) -> Result<Connection> {
