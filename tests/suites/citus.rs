@@ -1,0 +1,3 @@
+//! Distributed tables on Citus.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The private PostgreSQL, the example project and `tidemark demo`.
+
+mod sandbox;

@@ -1,0 +1,1 @@
+//! Kills, lost connections and other faults.

@@ -1,0 +1,1 @@
+//! Materializations and housekeeping.

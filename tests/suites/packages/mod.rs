@@ -1,0 +1,1 @@
+//! Packages, `init` and `clean`.

@@ -1,0 +1,1 @@
+//! Run history, schedules, alerts and the API.

@@ -1,0 +1,1 @@
+//! Snapshots: their invariants, commands and pages.
