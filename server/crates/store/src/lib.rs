@@ -1,1 +1,41 @@
-//! Tidemark's own tables.
+//! Tidemark's own tables, in the schema `tidemark` of the target database.
+//!
+//! Each area adds its queries to [`Store`] in a module of its own.
+
+pub mod compare;
+pub mod freshness;
+pub mod relations;
+mod schema;
+pub mod seeds;
+pub mod snapshots;
+
+use tidemark_diagnostic::Result;
+use tidemark_warehouse::Session;
+
+pub use schema::SCHEMA;
+
+/// A session on a database whose store is known to be up to date.
+///
+/// Its queries run on that session, so bookkeeping commits or rolls back with the session's transaction.
+#[derive(Clone)]
+pub struct Store {
+    session: Session,
+}
+
+impl Store {
+    /// Costs one query when the store is up to date. Otherwise it is created or upgraded, on another
+    /// connection. A failure does not spoil a transaction that is open on `session`.
+    pub fn open(session: &Session) -> Result<Self> {
+        schema::prepare(session)?;
+        Ok(Self { session: session.clone() })
+    }
+
+    /// As [`Self::open`], for readers: `None` where there is no store, and none is created.
+    pub fn open_existing(session: &Session) -> Result<Option<Self>> {
+        if schema::exists(session)? { Self::open(session).map(Some) } else { Ok(None) }
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+}

@@ -1,0 +1,1 @@
+-- Snapshot runs, and what is kept to undo them.

@@ -1,0 +1,1 @@
+-- Verdicts of comparisons, and what is kept to undo repairs.
