@@ -1,1 +1,41 @@
-//! A dbt project's files, read into nodes, configs and a graph. Knows no database.
+//! A dbt project read into memory: its nodes, their DAG, selection and compilation. Knows no database.
+//!
+//! Start at [`Project::load`].
+
+mod config;
+mod files;
+mod graph;
+mod manifest;
+mod node;
+mod options;
+mod profile;
+mod project;
+mod resources;
+mod runtime;
+mod select;
+mod settings;
+mod state;
+mod warning;
+
+pub use config::{Config, Contract, Hook, Index, PersistDocs, Severity};
+pub use files::SourceFile;
+pub use graph::Graph;
+pub use manifest::CompiledNodes;
+pub use node::*;
+pub use options::{Flags, LoadOptions, parse_vars};
+pub use profile::Target;
+pub use project::Project;
+pub use resources::{DocBlock, Group, Macro, MacroArgument};
+pub use runtime::{Batch, Compiled, Cte, Reference, ReferenceHook, Runtime};
+pub use select::{IndirectSelection, Selected, Selection};
+pub use settings::{Package, QueryComment, Settings};
+pub use state::State;
+pub use warning::{WarningAction, WarningPolicy};
+
+/// Data read from YAML or given to `config()`.
+pub type Json = serde_json::Value;
+/// Keeps its keys in the order written.
+pub type Map = serde_json::Map<String, Json>;
+
+/// The release of dbt whose behaviour and artifacts are followed.
+pub const DBT_VERSION: &str = "1.12.6";

@@ -1,0 +1,215 @@
+//! A node's settings after precedence has been applied.
+
+pub(crate) mod defaults;
+
+use std::sync::{Arc, LazyLock};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use self::defaults::Defaults;
+use crate::{Json, Map, NodeKind};
+
+/// Cheap to clone: nodes with the same settings share one value.
+///
+/// Known keys were checked while parsing, so the getters cannot fail. Keys are dbt's; hooks are under
+/// `pre-hook` and `post-hook`.
+#[derive(Debug, Clone)]
+pub struct Config(Arc<Settings>);
+
+#[derive(Debug)]
+struct Settings {
+    defaults: &'static Defaults,
+    set: Map,
+    unrendered: Map,
+}
+
+/// One statement of a `pre-hook` or `post-hook`, its Jinja unrendered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hook {
+    pub sql: String,
+    pub transaction: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Index {
+    pub columns: Vec<String>,
+    #[serde(default)]
+    pub unique: bool,
+    /// `btree`, `hash`, `gin`…
+    #[serde(rename = "type")]
+    pub method: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PersistDocs {
+    pub relation: bool,
+    pub columns: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Contract {
+    pub enforced: bool,
+    pub alias_types: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Severity {
+    Warn,
+    Error,
+}
+
+static EMPTY: LazyLock<Map> = LazyLock::new(Map::new);
+
+impl Config {
+    pub(crate) fn new(kind: NodeKind, set: Map, unrendered: Map) -> Self {
+        Self(Arc::new(Settings { defaults: defaults::of(kind), set, unrendered }))
+    }
+
+    /// The value that was set, or dbt's default. Null counts as absent.
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        self.raw(key).filter(|value| !value.is_null())
+    }
+
+    pub(crate) fn raw(&self, key: &str) -> Option<&Json> {
+        self.0.set.get(key).or_else(|| self.0.defaults.get(key))
+    }
+
+    /// Every key and value, defaults included.
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &Json)> {
+        let Settings { defaults, set, .. } = &*self.0;
+        let known = defaults.iter().map(|(key, default)| (key, set.get(key).unwrap_or(default)));
+        known.chain(set.iter().filter(|(key, _)| !defaults.contains_key(*key)))
+    }
+
+    /// Only the keys that the project set.
+    pub fn explicit(&self) -> &Map {
+        &self.0.set
+    }
+
+    /// The keys that the project set, as written, for comparing states across targets.
+    pub fn unrendered(&self) -> &Map {
+        &self.0.unrendered
+    }
+
+    pub fn str(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    pub fn bool(&self, key: &str) -> Option<bool> {
+        self.get(key)?.as_bool()
+    }
+
+    pub fn integer(&self, key: &str) -> Option<i64> {
+        self.get(key)?.as_i64()
+    }
+
+    /// A key that takes one string or a list of them.
+    pub fn strings(&self, key: &str) -> Vec<&str> {
+        self.get(key).map(strings).unwrap_or_default()
+    }
+
+    pub fn map(&self, key: &str) -> &Map {
+        self.get(key).and_then(Json::as_object).unwrap_or(&EMPTY)
+    }
+
+    pub fn enabled(&self) -> bool {
+        self.bool("enabled").unwrap_or(true)
+    }
+
+    /// `view`, `table`, `incremental`, `ephemeral`, `materialized_view`, `seed`, `snapshot`, `test` or a custom one.
+    pub fn materialized(&self) -> &str {
+        self.str("materialized").unwrap_or_default()
+    }
+
+    pub fn meta(&self) -> &Map {
+        self.map("meta")
+    }
+
+    /// A setting under `meta: {tidemark: {…}}`.
+    pub fn tidemark(&self, key: &str) -> Option<&Json> {
+        self.meta().get("tidemark")?.get(key).filter(|value| !value.is_null())
+    }
+
+    pub fn pre_hooks(&self) -> Vec<Hook> {
+        self.list("pre-hook")
+    }
+
+    pub fn post_hooks(&self) -> Vec<Hook> {
+        self.list("post-hook")
+    }
+
+    pub fn indexes(&self) -> Vec<Index> {
+        self.list("indexes")
+    }
+
+    fn list<'a, T: Deserialize<'a>>(&'a self, key: &str) -> Vec<T> {
+        self.get(key).and_then(|value| Vec::deserialize(value).ok()).unwrap_or_default()
+    }
+
+    /// Whether to rebuild from nothing: the node's own `full_refresh`, or else the flag.
+    pub fn full_refresh(&self, flag: bool) -> bool {
+        self.bool("full_refresh").unwrap_or(flag)
+    }
+
+    /// Columns or expressions, as written.
+    pub fn unique_key(&self) -> Vec<&str> {
+        self.strings("unique_key").into_iter().filter(|key| !key.is_empty()).collect()
+    }
+
+    /// Grantees by privilege. An empty list means "revoke from everyone".
+    pub fn grants(&self) -> IndexMap<&str, Vec<&str>> {
+        self.map("grants")
+            .iter()
+            .map(|(privilege, grantees)| (privilege.as_str(), strings(grantees)))
+            .collect()
+    }
+
+    pub fn column_types(&self) -> IndexMap<&str, &str> {
+        let types = self.map("column_types").iter();
+        types.filter_map(|(column, data_type)| Some((column.as_str(), data_type.as_str()?))).collect()
+    }
+
+    pub fn persist_docs(&self) -> PersistDocs {
+        let is_on = |key| self.map("persist_docs").get(key).and_then(Json::as_bool).unwrap_or(false);
+        PersistDocs { relation: is_on("relation"), columns: is_on("columns") }
+    }
+
+    pub fn contract(&self) -> Contract {
+        let flag = |key| self.map("contract").get(key).and_then(Json::as_bool);
+        Contract {
+            enforced: flag("enforced").unwrap_or(false),
+            alias_types: flag("alias_types").unwrap_or(true),
+        }
+    }
+
+    pub fn severity(&self) -> Severity {
+        let is_warn = self.str("severity").is_some_and(|severity| severity.eq_ignore_ascii_case("warn"));
+        if is_warn { Severity::Warn } else { Severity::Error }
+    }
+
+    /// `private`, `protected` or `public`.
+    pub fn access(&self) -> &str {
+        self.str("access").unwrap_or("protected")
+    }
+
+    /// Whether the docs list the node (`docs: {show: …}`).
+    pub fn is_shown(&self) -> bool {
+        self.map("docs").get("show").and_then(Json::as_bool).unwrap_or(true)
+    }
+}
+
+impl Serialize for Config {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+/// A value that is one string or a list of them.
+pub(crate) fn strings(value: &Json) -> Vec<&str> {
+    match value {
+        Json::Array(items) => items.iter().filter_map(Json::as_str).collect(),
+        other => other.as_str().into_iter().collect(),
+    }
+}

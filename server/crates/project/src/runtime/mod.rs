@@ -1,0 +1,117 @@
+//! Rendering a project's Jinja with `execute` on.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use indexmap::IndexMap;
+use tidemark_diagnostic::{Diagnostic, Result};
+type Value = crate::Json;
+pub trait Database: Send + Sync {}
+
+use crate::{Flags, Node, NodeId, Overrides, Project, RelationName};
+
+/// What one render sees besides the project. Make one for an invocation, and clone and adjust it for each node.
+#[derive(Clone)]
+pub struct Runtime {
+    /// Without one, a template that queries fails.
+    pub database: Option<Arc<dyn Database>>,
+    pub invocation_id: Arc<str>,
+    pub started_at: DateTime<Utc>,
+    pub flags: Arc<Flags>,
+    /// Unique ids: `selected_resources`.
+    pub selected: Arc<[String]>,
+    /// Names added to the context or replacing its own: `results`, `schemas`, `this`, `sql`, `compiled_code`…
+    pub names: IndexMap<String, Value>,
+    /// Macros, vars and environment variables that replace the project's.
+    pub overrides: Option<Arc<Overrides>>,
+    pub references: Option<ReferenceHook>,
+    /// `model.batch`, for a microbatch model.
+    pub batch: Option<Batch>,
+}
+
+/// Decides how a `ref` or `source` to the given node prints. It is asked for ephemeral models too.
+pub type ReferenceHook = Arc<dyn Fn(&Node) -> Result<Reference> + Send + Sync>;
+
+/// The default prints the node as usual.
+#[derive(Debug, Clone, Default)]
+pub struct Reference {
+    /// Another relation to read instead, for `--defer`.
+    pub relation: Option<RelationName>,
+    /// A query to read instead, injected as a CTE like an ephemeral model: a unit test's fixture.
+    pub query: Option<String>,
+    /// 0 for `--empty`.
+    pub limit: Option<u64>,
+    /// An SQL condition on its rows, for a batch or a sample.
+    pub filter: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Batch {
+    pub id: String,
+    pub start: DateTime<Utc>,
+    pub end: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Compiled {
+    /// Ready to run, with `ctes` injected.
+    pub sql: String,
+    /// The ephemeral models it reads, each after those it needs.
+    pub ctes: Vec<Cte>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Cte {
+    pub node: NodeId,
+    /// `__dbt__cte__orders`.
+    pub name: String,
+    pub sql: String,
+}
+
+impl Runtime {
+    /// A new invocation, starting now.
+    pub fn new(flags: Flags) -> Self {
+        Self {
+            database: None,
+            invocation_id: uuid::Uuid::new_v4().to_string().into(),
+            started_at: Utc::now(),
+            flags: Arc::new(flags),
+            selected: Arc::default(),
+            names: IndexMap::new(),
+            overrides: None,
+            references: None,
+            batch: None,
+        }
+    }
+}
+
+impl Project {
+    /// The invocation that parsing saw: its id, start and flags.
+    pub fn runtime(&self) -> Runtime {
+        Runtime::new(self.options().flags.clone())
+    }
+
+    /// The SQL of a node that [`Node::has_code`]. A data test gives the query for its failing rows.
+    pub fn compile(&self, _node: &Node, _runtime: &Runtime) -> Result<Compiled> {
+        Err(Diagnostic::new("nodes cannot be compiled yet"))
+    }
+
+    /// Renders a hook, a query comment or other text as `node` would, or as the root project would.
+    ///
+    /// Ephemeral models that it reads are injected, so this also serves `show --inline`.
+    pub fn render(&self, _node: Option<&Node>, _text: &str, _runtime: &Runtime) -> Result<String> {
+        Err(Diagnostic::new("text cannot be rendered yet"))
+    }
+
+    /// Calls `name` or `package.name` with positional and named arguments.
+    pub fn call_macro(
+        &self,
+        _node: Option<&Node>,
+        _name: &str,
+        _positional: Vec<Value>,
+        _named: Vec<(String, Value)>,
+        _runtime: &Runtime,
+    ) -> Result<Value> {
+        Err(Diagnostic::new("macros cannot be called yet"))
+    }
+}
