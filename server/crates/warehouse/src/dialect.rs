@@ -1,1 +1,0 @@
-//! What differs between PostgreSQL and the engines built on it.

@@ -1,0 +1,110 @@
+//! Tables that Citus keeps on its workers.
+
+use tidemark_diagnostic::{Diagnostic, Result};
+
+use super::Dialect;
+use crate::{Ident, Relation, Session, args, literal};
+
+/// Past this length, Citus may have to shorten the names of shards, their partitions and indexes.
+const LONGEST_PARALLEL_NAME: usize = 36;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Citus {
+    /// A whole copy on every node.
+    Reference,
+    /// Sharded by a hash of `column`.
+    Distributed { column: Ident, colocate_with: Option<Relation> },
+}
+
+const HAS_DEPENDENTS: &str = "
+    select exists (select from pg_depend where refclassid = 'pg_class'::regclass and refobjid = to_regclass($1)
+                                           and classid = 'pg_rewrite'::regclass)
+        or exists (select from pg_constraint where contype = 'f' and to_regclass($1) in (conrelid, confrelid))";
+
+impl Citus {
+    /// Citus changes views, foreign keys and long-named shards only in a transaction that has used one
+    /// connection to each worker from its start. Tables with none of these keep a connection per shard.
+    pub(crate) fn ready_for_ddl(session: &Session, table: &Relation) -> Result<()> {
+        if session.has_citus()?
+            && (table.name.as_str().len() > LONGEST_PARALLEL_NAME
+                || session.fetch_one::<(bool,)>(HAS_DEPENDENTS, args![table.to_string()])?.0)
+        {
+            session.batch("set local citus.multi_shard_modify_mode = sequential")?;
+        }
+        Ok(())
+    }
+
+    /// `None` for a table on the coordinator alone. The extension must be installed.
+    pub(super) fn of(session: &Session, table: &Relation) -> Result<Option<Self>> {
+        let sql = "select column_to_column_name(logicalrelid, partkey) from pg_dist_partition
+                   where logicalrelid = to_regclass($1) and (partmethod <> 'n' or repmodel = 't')";
+        let found: Option<(Option<String>,)> = session.fetch_optional(sql, args![table.to_string()])?;
+        Ok(found.map(|(column,)| match column {
+            Some(column) => Self::Distributed { column: Ident::new(column), colocate_with: None },
+            None => Self::Reference,
+        }))
+    }
+}
+
+impl Dialect for Citus {
+    fn has_row_addresses(&self) -> bool {
+        false
+    }
+
+    fn stages_in_temporary_tables(&self) -> bool {
+        false
+    }
+
+    fn merges_freely(&self) -> bool {
+        false
+    }
+
+    fn has_consistent_view(&self) -> bool {
+        false
+    }
+
+    fn join_column(&self) -> Option<&Ident> {
+        match self {
+            Self::Reference => None,
+            Self::Distributed { column, .. } => Some(column),
+        }
+    }
+
+    fn creates_as_query(&self) -> bool {
+        false
+    }
+
+    fn prepare(&self, session: &Session, table: &Relation) -> Result<()> {
+        if !session.has_citus()? {
+            return Err(Diagnostic::new(format!("{} is set to be spread over Citus workers", table.label()))
+                .note("this database does not have the `citus` extension")
+                .hint("run `create extension citus`, or remove the Citus settings under `meta.tidemark`"));
+        }
+        Self::ready_for_ddl(session, table)
+    }
+
+    fn place(&self, session: &Session, table: &Relation, beside: Option<&Relation>) -> Result<()> {
+        let name = literal(&table.to_string());
+        let sql = match self {
+            Self::Reference => format!("select create_reference_table({name})"),
+            Self::Distributed { column, colocate_with } => {
+                let group = beside.or(colocate_with.as_ref()).map_or("default".into(), Relation::to_string);
+                let (column, group) = (literal(column.as_str()), literal(&group));
+                format!("select create_distributed_table({name}, {column}, colocate_with => {group})")
+            }
+        };
+        session.batch(&sql).map(drop)
+    }
+
+    fn size_of(&self, oid: &str) -> String {
+        format!("citus_total_relation_size({oid}::regclass)")
+    }
+}
+
+impl Session {
+    /// Whether the database has the Citus extension.
+    pub fn has_citus(&self) -> Result<bool> {
+        let sql = "select to_regclass('pg_catalog.pg_dist_partition') is not null";
+        self.fetch_one::<(bool,)>(sql, args![]).map(|(found,)| found)
+    }
+}

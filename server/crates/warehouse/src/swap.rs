@@ -1,1 +1,0 @@
-//! Replaces relations without losing what depends on them.
