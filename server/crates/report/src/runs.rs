@@ -114,7 +114,7 @@ pub struct RunFilter {
 }
 
 /// One node's part in one run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunNode {
     pub unique_id: String,
     pub name: String,
@@ -132,6 +132,17 @@ pub struct RunNode {
 }
 
 impl RunNode {
+    /// A node that has not started, with the name and kind that its id spells.
+    pub fn waiting(unique_id: &str) -> Self {
+        let mut parts = unique_id.splitn(3, '.');
+        Self {
+            unique_id: unique_id.to_owned(),
+            kind: parts.next().unwrap_or_default().to_owned(),
+            name: parts.last().unwrap_or(unique_id).to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn seconds(&self) -> Option<f64> {
         Some((self.finished_at? - self.started_at?).as_seconds_f64())
     }
@@ -160,4 +171,66 @@ pub struct LogLine {
     pub level: Level,
     pub unique_id: Option<String>,
     pub message: String,
+}
+
+/// What a run's page asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunQuery {
+    /// Text in a node's name or a line of the log.
+    pub search: String,
+    /// The least level of the log's lines.
+    pub level: Option<Level>,
+    /// The node to show with its SQL.
+    pub node: Option<String>,
+    pub page: usize,
+}
+
+/// One bar of a Gantt chart, in seconds from the start of the run's first node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bar {
+    pub unique_id: String,
+    pub name: String,
+    pub status: Option<Status>,
+    pub lane: usize,
+    pub start: f64,
+    pub end: f64,
+    /// On the chain of dependent nodes that took longest, which more threads cannot shorten.
+    pub critical: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timeline {
+    pub seconds: f64,
+    pub lanes: usize,
+    pub bars: Vec<Bar>,
+    /// How many of the shortest bars were left out.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunDetail {
+    pub run: RunSummary,
+    pub timeline: Timeline,
+    /// One page of the matching nodes, failures first.
+    pub nodes: Vec<RunNode>,
+    pub matching_nodes: usize,
+    /// The chosen node and its SQL.
+    pub chosen: Option<(RunNode, Option<String>)>,
+    /// The last matching lines; `None` for a role that may not read them.
+    pub log: Option<Vec<LogLine>>,
+    pub can_retry: bool,
+}
+
+impl RunDetail {
+    pub const NODES_PER_PAGE: usize = 100;
+    pub const LOG_LINES: usize = 500;
+}
+
+/// What a button shows of the run that it started.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunProgress {
+    pub run: RunSummary,
+    /// Once the run has ended: its first few failures, or all nodes of a small run.
+    pub highlights: Vec<RunNode>,
 }

@@ -2,15 +2,21 @@
 //!
 //! Each area adds its queries to [`Store`] in a module of its own.
 
+pub mod access;
+pub mod alerts;
 pub mod compare;
 pub mod freshness;
 pub mod relations;
+pub mod runs;
+pub mod schedules;
 mod schema;
 pub mod seeds;
 pub mod snapshots;
 
+use serde::de::DeserializeOwned;
+use sqlx::types::Json;
 use tidemark_diagnostic::Result;
-use tidemark_warehouse::Session;
+use tidemark_warehouse::{Args, Session};
 
 pub use schema::SCHEMA;
 
@@ -37,5 +43,11 @@ impl Store {
 
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    /// Reads each row of `query` into the value whose fields its columns name.
+    fn read<T: DeserializeOwned + 'static>(&self, query: &str, args: Args) -> Result<Vec<T>> {
+        let sql = format!("with found as ({query}) select to_json(found) from found");
+        Ok(self.session.fetch::<(Json<T>,)>(&sql, args)?.into_iter().map(|(Json(value),)| value).collect())
     }
 }
