@@ -1,1 +1,0 @@
-//! How a table differs from its own SQL.
