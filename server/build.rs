@@ -1,1 +1,143 @@
-fn main() {}
+//! Builds the wasm and embeds it with the styles and `public/`, so that plain cargo gives one whole binary.
+
+use std::env;
+use std::error::Error;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use sha2::{Digest, Sha256};
+use wasm_bindgen_cli_support::Bindgen;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const SKIP_WASM: &str = "TIDEMARK_SKIP_WASM";
+const WASM_INPUTS: [&str; 6] =
+    ["app", "frontend", "server/crates/diagnostic", "server/crates/report", "Cargo.toml", "Cargo.lock"];
+
+fn main() -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("the server is outside its workspace")?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let release = env::var("PROFILE")? == "release";
+    let assets = out.join("assets");
+    if assets.exists() {
+        fs_err::remove_dir_all(&assets)?;
+    }
+    fs_err::create_dir_all(&assets)?;
+
+    println!("cargo::rerun-if-env-changed={SKIP_WASM}");
+    let linting = env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy"));
+    if env::var_os(SKIP_WASM).is_none() && !linting {
+        watch(root, &WASM_INPUTS);
+        let wasm = build_wasm(root, &out, release)?;
+        let mut bindgen = Bindgen::new();
+        bindgen.input_path(wasm).out_name("tidemark").web(true)?.omit_default_module_path(false);
+        bindgen.typescript(false).remove_name_section(true).generate(&assets)?;
+    }
+
+    watch(root, &["style", "public"]);
+    fs_err::write(assets.join("tidemark.css"), stylesheet(&root.join("style"))?)?;
+    for file in files(&root.join("public"))? {
+        fs_err::copy(&file, assets.join(file.strip_prefix(root.join("public"))?))?;
+    }
+    fs_err::write(out.join("assets.rs"), asset_table(&assets, release)?)?;
+    Ok(())
+}
+
+fn watch(root: &Path, inputs: &[&str]) {
+    for input in inputs {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+}
+
+fn build_wasm(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
+    let profile = if release { "wasm-release" } else { "wasm-dev" };
+    let target_dir = out.join("wasm");
+    // The outer cargo holds the lock on its own build folder, so this one needs another.
+    let build_dir = out.ancestors().nth(4).unwrap_or(out).join("wasm-front");
+    // Both halves must agree on erasure or hydration fails, and host linker flags would break the wasm.
+    let flags =
+        if env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some() { "--cfg\x1ferase_components" } else { "" };
+
+    let mut cargo = Command::new(env::var("CARGO")?);
+    for (name, _) in env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|name| name.starts_with("CARGO_FEATURE_") || name.starts_with("CARGO_CFG_"))
+        {
+            cargo.env_remove(name);
+        }
+    }
+    let status = cargo
+        .current_dir(root)
+        .args(["build", "--locked", "--quiet", "--package", "tidemark-frontend"])
+        .args(["--target", WASM_TARGET, "--profile", profile])
+        .env("CARGO_TARGET_DIR", &target_dir)
+        .env("CARGO_BUILD_BUILD_DIR", build_dir)
+        .env("CARGO_ENCODED_RUSTFLAGS", flags)
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    if !status.success() {
+        return Err(format!(
+            "the wasm did not build; if its target is missing, run `rustup target add {WASM_TARGET}`"
+        )
+        .into());
+    }
+    Ok(target_dir.join(WASM_TARGET).join(profile).join("tidemark-frontend.wasm"))
+}
+
+/// The design system first, so that each area's rules can override it.
+fn stylesheet(style: &Path) -> Result<String> {
+    let mut sheets = files(style)?;
+    sheets.retain(|file| file.extension().is_some_and(|extension| extension == "css"));
+    sheets.sort_by_key(|file| !file.starts_with(style.join("base")));
+    Ok(sheets.into_iter().map(fs_err::read_to_string).collect::<std::io::Result<_>>()?)
+}
+
+/// Rust source that embeds every file, with one hash of them all. Only a release pays for compression.
+fn asset_table(assets: &Path, compress: bool) -> Result<String> {
+    let mut hash = Sha256::new();
+    let mut entries = String::new();
+    for file in files(assets)? {
+        let content = fs_err::read(&file)?;
+        hash.update(&content);
+        let name = file.strip_prefix(assets)?.display().to_string();
+        let gzip = if compress {
+            let mut encoder =
+                GzEncoder::new(fs_err::File::create(format!("{}.gz", file.display()))?, Compression::best());
+            encoder.write_all(&content)?;
+            encoder.finish()?;
+            format!("Some({})", include(&format!("{name}.gz")))
+        } else {
+            "None".to_owned()
+        };
+        writeln!(entries, "Asset {{ name: {name:?}, content: {}, gzip: {gzip} }},", include(&name))?;
+    }
+    let hash = hex::encode(&hash.finalize()[..8]);
+    Ok(format!(
+        "pub const FOLDER: &str = \"/assets/{hash}\";\npub static ASSETS: &[Asset] = &[\n{entries}];\n"
+    ))
+}
+
+fn include(name: &str) -> String {
+    format!("include_bytes!(concat!(env!(\"OUT_DIR\"), \"/assets/\", {name:?}))")
+}
+
+/// Every file below `folder`, in a fixed order.
+fn files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in fs_err::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            found.extend(files(&path)?);
+        } else {
+            found.push(path);
+        }
+    }
+    found.sort();
+    Ok(found)
+}

@@ -1,1 +1,31 @@
-//! The pages.
+//! The pages, rendered on the server and hydrated in the browser.
+//!
+//! Each area holds its pages, its server functions and one small trait that the server implements.
+#![recursion_limit = "512"]
+// A component receives its properties by value, whether or not it consumes them.
+#![allow(clippy::needless_pass_by_value)]
+
+pub mod access;
+pub mod catalog;
+pub mod columns;
+pub mod compare;
+pub mod demo;
+pub mod freshness;
+pub mod lineage;
+pub mod links;
+pub mod runs;
+pub mod schedules;
+pub mod seeds;
+pub mod shell;
+pub mod snapshots;
+pub mod ui;
+
+#[cfg(feature = "ssr")]
+mod backend;
+mod problem;
+mod routes;
+
+#[cfg(feature = "ssr")]
+pub use backend::{Backend, call, caller};
+pub use problem::{Problem, ProblemKind};
+pub use routes::App;

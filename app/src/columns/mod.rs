@@ -1,0 +1,4 @@
+//! Column lineage.
+
+/// What these pages ask of the server.
+pub trait Columns: Send + Sync {}

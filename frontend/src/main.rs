@@ -1,0 +1,10 @@
+//! The wasm entry point.
+#![recursion_limit = "512"]
+
+fn main() {
+    #[cfg(target_arch = "wasm32")]
+    {
+        console_error_panic_hook::set_once();
+        leptos::mount::hydrate_body(tidemark_app::App);
+    }
+}
