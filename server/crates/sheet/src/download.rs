@@ -53,6 +53,11 @@ fn needs_guard(text: &str) -> bool {
     starts_formula && !(text.starts_with('-') && text.parse::<f64>().is_ok_and(f64::is_finite))
 }
 
+/// Takes off the apostrophe that [`SpreadsheetWriter`] put on.
+pub(crate) fn unguard(text: &str) -> &str {
+    text.strip_prefix(GUARD).filter(|rest| needs_guard(rest)).unwrap_or(text)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,0 +1,302 @@
+//! From a column's profile to its type.
+
+use itertools::Itertools;
+use tidemark_report::seed::{Answer, Question, Remark};
+
+use crate::Options;
+use crate::moment::{Moment, Order};
+use crate::number::{self, Mark, Width};
+use crate::profile::{Example, Profile};
+
+const TIMESTAMP: &str = "timestamp without time zone";
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub name: String,
+    pub data_type: String,
+    /// The type came from [`Options::types`], so PostgreSQL may yet refuse a cell.
+    pub declared: bool,
+    /// dbt would give the column of the clean file this same type unasked.
+    pub dbt_agrees: bool,
+    /// Cells that are not NULL.
+    pub filled: u64,
+    pub(crate) position: usize,
+    pub(crate) spelling: Spelling,
+}
+
+/// How a cell becomes PostgreSQL's input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Text,
+    /// Right as it is, once trimmed.
+    Plain,
+    Boolean,
+    Whole(Mark),
+    Decimal(Mark),
+    Date(Order),
+    Timestamp(Order),
+}
+
+/// What the file as a whole says about a column that could be read in two ways.
+pub(crate) struct Customs<'a> {
+    pub options: &'a Options,
+    pub marks: Vec<Mark>,
+    pub orders: Vec<Order>,
+    /// The separator is one that goes with decimal commas.
+    pub may_use_commas: bool,
+}
+
+/// Decides one column, and collects what must be said or asked about it.
+pub(crate) struct Judge<'a> {
+    pub name: &'a str,
+    pub profile: &'a Profile,
+    pub customs: &'a Customs<'a>,
+    pub remarks: &'a mut Vec<Remark>,
+    pub questions: &'a mut Vec<Question>,
+}
+
+impl Judge<'_> {
+    pub fn column(mut self, position: usize) -> Column {
+        let declared = self.customs.options.types.get(self.name);
+        let (data_type, spelling, dbt_agrees) = match declared {
+            Some(data_type) => (data_type.as_str(), self.declared(data_type), false),
+            None => self.inferred(),
+        };
+        if let Some(Example { line, text }) = &self.profile.null_word
+            && spelling == Spelling::Text
+            && self.customs.options.tidy
+        {
+            self.info(format!("the word `{text}` on line {line} is read as an empty cell"));
+        }
+        let (name, data_type, filled) = (self.name.to_owned(), data_type.to_owned(), self.profile.filled);
+        Column { name, data_type, declared: declared.is_some(), dbt_agrees, filled, position, spelling }
+    }
+
+    fn inferred(&mut self) -> (&'static str, Spelling, bool) {
+        let profile = self.profile;
+        if profile.filled == 0 {
+            return ("integer", Spelling::Plain, true);
+        }
+        if profile.booleans.first_miss.is_none() {
+            return ("boolean", Spelling::Boolean, true);
+        }
+        let is_number = profile.numbers.iter().any(|numbers| numbers.fit.first_miss.is_none());
+        let typed = if is_number && profile.specials < profile.filled {
+            self.numbers()
+        } else if profile.moments.fits.iter().any(|fit| fit.first_miss.is_none()) {
+            self.moments()
+        } else {
+            self.explain_text();
+            None
+        };
+        typed.unwrap_or(("text", Spelling::Text, profile.wordy))
+    }
+
+    fn numbers(&mut self) -> Option<(&'static str, Spelling, bool)> {
+        let profile = self.profile;
+        let as_written = &profile.numbers[*profile.best_marks().first()? as usize];
+        let phone = as_written.respelled.as_ref().filter(|_| profile.phone_like == profile.filled);
+        if let Some(Example { line, text }) = as_written.code.as_ref().or(phone) {
+            self.info(format!("kept as text, so that `{text}` on line {line} stays as it is written"));
+            return None;
+        }
+        let words = || self.name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase);
+        if profile.day_counts == profile.filled && words().any(|word| ["date", "on", "at"].contains(&&*word))
+        {
+            self.caution(
+                "these numbers look like a spreadsheet's dates; give the column the type `date` if so",
+            );
+        }
+        let mark = self.mark(false);
+        let numbers = &profile.numbers[mark as usize];
+        Some(match (numbers.scale + usize::from(profile.specials > 0), numbers.width) {
+            (0, Width::Integer) => ("integer", Spelling::Whole(mark), true),
+            (0, Width::Bigint) => ("bigint", Spelling::Whole(mark), false),
+            (0, Width::Numeric) => ("numeric", Spelling::Whole(mark), false),
+            _ if numbers.exceeds_double => ("numeric", Spelling::Decimal(mark), false),
+            _ => ("double precision", Spelling::Decimal(mark), profile.specials == 0),
+        })
+    }
+
+    fn moments(&mut self) -> Option<(&'static str, Spelling, bool)> {
+        let moments = &self.profile.moments;
+        if let (Some(with), Some(without)) = (&moments.with_offset, &moments.without_offset) {
+            self.caution(format!(
+                "kept as text, since `{}` on line {} has a time zone and `{}` on line {} has none",
+                with.text, with.line, without.text, without.line
+            ));
+            return None;
+        }
+        let order = self.order();
+        Some(match (&moments.with_offset, &moments.with_time) {
+            (Some(_), _) => ("timestamp with time zone", Spelling::Timestamp(order), false),
+            (None, Some(_)) => (TIMESTAMP, Spelling::Timestamp(order), !moments.has_fraction),
+            (None, None) if moments.respelled.is_none() => ("date", Spelling::Plain, true),
+            (None, None) => ("date", Spelling::Date(order), true),
+        })
+    }
+
+    /// Points at the cell that keeps a column of mostly numbers, dates or booleans from being one.
+    fn explain_text(&mut self) {
+        let profile = self.profile;
+        let numbers = profile.numbers.iter().filter(|n| n.code.is_none()).map(|n| (&n.fit, "numbers"));
+        let dates = profile.moments.fits.iter().map(|fit| (fit, "dates"));
+        let fits = numbers.chain(dates).chain([(&profile.booleans, "true or false")]);
+        if let Some((fit, kind)) = fits.rev().max_by_key(|(fit, _)| fit.hits)
+            && let Some(Example { line, text }) = &fit.first_miss
+            && fit.hits * 2 >= profile.filled
+        {
+            let (hits, filled) = (fit.hits, profile.filled);
+            self.caution(format!(
+                "read as text because of `{text}` on line {line}, though {hits} of its {filled} values are {kind}"
+            ));
+        }
+    }
+
+    /// A declared type is PostgreSQL's to enforce; only the spellings that it would misread are rewritten.
+    fn declared(&mut self, data_type: &str) -> Spelling {
+        let written = data_type.to_lowercase();
+        let (before, rest) = written.split_once('(').unwrap_or((&written, ""));
+        let (size, after) = rest.split_once(')').unwrap_or_default();
+        let moments = &self.profile.moments;
+        match before.split_whitespace().chain(after.split_whitespace()).join(" ").as_str() {
+            "smallint" | "int" | "integer" | "bigint" | "int2" | "int4" | "int8" => {
+                Spelling::Whole(self.mark(true))
+            }
+            "real" | "float" | "float4" | "float8" | "double precision" => {
+                Spelling::Decimal(self.mark(false))
+            }
+            "numeric" | "decimal" => {
+                let mark = self.mark(false);
+                let kept = size.split_once(',').map_or(Ok(0), |(_, scale)| scale.trim().parse());
+                if !size.is_empty() && kept.is_ok_and(|kept| self.profile.numbers[mark as usize].scale > kept)
+                {
+                    self.caution(format!(
+                        "some values have more decimals than `{data_type}`, and are rounded"
+                    ));
+                }
+                Spelling::Decimal(mark)
+            }
+            "date" => {
+                self.caution_dropped("time of day", moments.with_time.as_ref(), data_type);
+                Spelling::Date(self.order())
+            }
+            "timestamp" | TIMESTAMP => {
+                self.caution_dropped("time zone", moments.with_offset.as_ref(), data_type);
+                Spelling::Timestamp(self.order())
+            }
+            "timestamptz" | "timestamp with time zone" => Spelling::Timestamp(self.order()),
+            "boolean" | "bool" => Spelling::Boolean,
+            _ => Spelling::Text,
+        }
+    }
+
+    fn caution_dropped(&mut self, part: &str, example: Option<&Example>, data_type: &str) {
+        if let Some(Example { line, text }) = example {
+            self.caution(format!("`{data_type}` drops the {part} of values like `{text}` on line {line}"));
+        }
+    }
+
+    fn mark(&mut self, is_whole: bool) -> Mark {
+        let (profile, customs) = (self.profile, self.customs);
+        let doubt = profile.comma_doubt.as_ref().or(profile.point_doubt.as_ref());
+        let mark = match (&profile.best_marks()[..], doubt, customs.options.decimal_mark) {
+            ([mark], ..) => *mark,
+            (_, None, _) => Mark::Point,
+            (_, Some(_), Some(mark)) => mark,
+            (_, Some(example), None) => {
+                let settled = match (&profile.comma_doubt, &profile.point_doubt, &customs.marks[..]) {
+                    (Some(_), None, _) if is_whole => Some(Mark::Point),
+                    (Some(_), None, [mark]) => Some(*mark),
+                    (None, Some(_), [Mark::Point]) => Some(Mark::Point),
+                    (None, Some(_), _) if !customs.may_use_commas => Some(Mark::Point),
+                    _ => None,
+                };
+                let Some(mark) = settled else {
+                    let answers = Mark::ALL.map(|mark| (mark.name(), number_under(mark, &example.text)));
+                    self.ask("decimal_mark", example, "can be read as two different numbers", answers);
+                    return Mark::Point;
+                };
+                mark
+            }
+        };
+        if let Some(Example { text, .. }) = &profile.numbers[mark as usize].respelled {
+            self.info(format!("`{text}` is read as {}", number_under(mark, text).unwrap_or_default()));
+        }
+        mark
+    }
+
+    fn order(&mut self) -> Order {
+        let (moments, customs) = (&self.profile.moments, self.customs);
+        let best = self.profile.best_orders();
+        let set = customs.options.date_order;
+        let answers = |example: &Example| {
+            best.iter().map(|order| (order.name(), date_under(*order, &example.text))).collect_vec()
+        };
+        let order = match (&best[..], set, &moments.short_year, &moments.doubt) {
+            // Under a declared type, PostgreSQL then refuses any day-first cell among them.
+            (_, _, None, _) if moments.has_month_first => Order::Month,
+            (_, Some(order), ..) if best.contains(&order) => order,
+            ([order], Some(_), ..) | ([order], _, None, _) => *order,
+            (_, _, Some(example), _) => {
+                self.ask("date_order", example, "has a year of two digits", answers(example));
+                return best.first().copied().unwrap_or(Order::Day);
+            }
+            (_, _, None, Some(example)) if !moments.doubt_is_dotted => {
+                let [order] = customs.orders[..] else {
+                    self.ask("date_order", example, "can be read as two different dates", answers(example));
+                    return Order::Day;
+                };
+                order
+            }
+            _ => Order::Day,
+        };
+        if let Some(Example { text, .. }) = moments.doubt.as_ref().or(moments.respelled.as_ref())
+            && let Some(date) = date_under(order, text)
+        {
+            self.info(format!("`{text}` is read as {date}"));
+        }
+        order
+    }
+
+    fn ask(
+        &mut self,
+        setting: &str,
+        Example { line, text }: &Example,
+        trouble: &str,
+        answers: impl IntoIterator<Item = (&'static str, Option<String>)>,
+    ) {
+        if self.questions.iter().any(|question| question.setting == setting) {
+            return;
+        }
+        let answers = answers.into_iter().filter_map(|(value, meaning)| Some((value.to_owned(), meaning?)));
+        self.questions.push(Question {
+            setting: setting.to_owned(),
+            line: Some(*line),
+            column: Some(self.name.to_owned()),
+            text: format!("`{text}` in column `{}` on line {line} {trouble}", self.name),
+            answers: answers.map(|(value, meaning)| Answer { value, meaning }).collect(),
+        });
+    }
+
+    fn info(&mut self, text: impl std::fmt::Display) {
+        self.remarks.push(Remark::info(format!("Column `{}`: {text}.", self.name)));
+    }
+
+    fn caution(&mut self, text: impl std::fmt::Display) {
+        self.remarks.push(Remark::caution(format!("Column `{}`: {text}.", self.name)));
+    }
+}
+
+fn number_under(mark: Mark, text: &str) -> Option<String> {
+    let mut plain = String::new();
+    number::read(text, mark, &mut plain)?;
+    Some(match number::parts(&plain) {
+        (whole, "") => whole.to_owned(),
+        (whole, fraction) => format!("{whole}.{fraction}"),
+    })
+}
+
+fn date_under(order: Order, text: &str) -> Option<String> {
+    Some(Moment::read(text)?.dates[order as usize]?.format("%-d %B %Y").to_string())
+}
