@@ -5,6 +5,7 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod browser;
 mod case;
 mod database;
 mod http;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
+pub use crate::browser::{Browser, Key};
 pub use crate::case::{Case, FileContent, Step, case_files};
 pub use crate::database::{Connection, Database, Postgres};
 pub use crate::http::{Request, Response, Server};
