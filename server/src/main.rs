@@ -1,3 +1,68 @@
 //! The command line and the server.
 
-fn main() {}
+#![recursion_limit = "512"]
+
+mod backend;
+mod cli;
+mod commands;
+mod invocation;
+mod terminal;
+mod web;
+mod workspace;
+
+use std::sync::Arc;
+
+use tidemark_diagnostic::Diagnostic;
+use tidemark_engine::STACK_BYTES;
+use tidemark_report::run::Exit;
+use tidemark_warehouse::Cancel;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::cli::Cli;
+use crate::invocation::Invocation;
+use crate::terminal::Terminal;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    let words: Vec<String> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let cli = Cli::parse_words(&words).unwrap_or_else(|error| error.exit());
+    // Parsing renders templates on rayon's threads, and a command renders them on its own.
+    drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global());
+    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&cli, words));
+    drop(command.map(std::thread::JoinHandle::join));
+    std::process::exit(Exit::Aborted as i32);
+}
+
+/// Ends the process itself, since freeing a large project would only take time.
+fn run(cli: &Cli, words: Vec<String>) {
+    let terminal = Arc::new(Terminal::new(&cli.flags, cli.command.lists_nodes()));
+    let observer = terminal.clone();
+    let invocation = Invocation::new(cli, words, Arc::new(move |event| observer.show(event)));
+    if cli.command.history().is_some() {
+        cancel_on_signal(invocation.cancel.clone());
+    }
+    let ended = commands::execute(&cli.command, &invocation);
+    let exit = invocation.finish(&ended);
+    terminal.close(ended.err().map(|failure| failure.0).unwrap_or_default().as_slice());
+    std::process::exit(exit as i32);
+}
+
+/// The first Ctrl-C or SIGTERM cancels the running queries; a second Ctrl-C ends the process at once.
+fn cancel_on_signal(cancel: Cancel) {
+    std::thread::spawn(move || -> Result<(), Diagnostic> {
+        tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+            let (mut interrupt, mut terminate) =
+                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            cancel.cancel();
+            interrupt.recv().await;
+            std::process::exit(Exit::Aborted as i32)
+        })
+    });
+}

@@ -13,6 +13,31 @@ pub struct Field {
     pub type_oid: u32,
 }
 
+impl Field {
+    /// The name in `pg_type` of the types that are not simply text to Tidemark; `text` for the rest.
+    pub fn type_name(&self) -> &'static str {
+        match self.type_oid {
+            16 => "bool",
+            20 => "int8",
+            21 => "int2",
+            23 | 26 => "int4",
+            114 => "json",
+            700 => "float4",
+            701 => "float8",
+            1082 => "date",
+            1083 => "time",
+            1114 => "timestamp",
+            1184 => "timestamptz",
+            1186 => "interval",
+            1700 => "numeric",
+            3802 => "jsonb",
+            1003 | 1009 | 1015 => "_text",
+            1005 | 1007 | 1016 => "_int8",
+            _ => "text",
+        }
+    }
+}
+
 impl From<&PgColumn> for Field {
     fn from(column: &PgColumn) -> Self {
         Self { name: column.name().to_owned(), type_oid: column.type_info().oid().map_or(0, |oid| oid.0) }

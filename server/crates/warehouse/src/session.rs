@@ -108,7 +108,7 @@ impl Session {
     /// As [`Self::query`], and names the columns even when there are no rows.
     pub fn table(&self, sql: &str) -> Result<Rows> {
         let mut rows = self.query(sql)?;
-        if rows.fields.is_empty() && rows.affected == 0 {
+        if rows.fields.is_empty() && rows.affected == 0 && sql.to_ascii_lowercase().contains("select") {
             // Several statements cannot be prepared; they then have no columns to name.
             rows.fields = self.attempt(|| self.fields(sql)).unwrap_or_default();
         }

@@ -1,1 +1,9 @@
 //! Loads seeds.
+
+use tidemark_diagnostic::{Diagnostic, Result};
+
+use crate::{Job, Outcome};
+
+pub(crate) fn run(_: &Job<'_>) -> Result<Outcome> {
+    Err(Diagnostic::new("this kind of node cannot be run yet"))
+}

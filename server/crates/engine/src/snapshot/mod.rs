@@ -1,1 +1,9 @@
 //! Keeps the history of a query's rows.
+
+use tidemark_diagnostic::{Diagnostic, Result};
+
+use crate::{Job, Outcome};
+
+pub(crate) fn run(_: &Job<'_>) -> Result<Outcome> {
+    Err(Diagnostic::new("this kind of node cannot be run yet"))
+}

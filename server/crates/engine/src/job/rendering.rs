@@ -1,0 +1,66 @@
+//! What `ref` and `source` print, given the run's flags.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use tidemark_diagnostic::Result;
+use tidemark_project::{Batch, Flags, Node, Overrides, Reference, RelationName, Runtime};
+use tidemark_warehouse::Session;
+
+use crate::{Run, relation_of};
+
+/// The default renders a node as the run would.
+#[derive(Clone, Debug, Default)]
+pub struct Rendering {
+    /// As on a first build, whatever exists and whatever the node's `full_refresh` says.
+    pub full_refresh: bool,
+    /// Sets `model.batch`, and cuts every input that has an `event_time` to the batch.
+    pub batch: Option<Batch>,
+}
+
+pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, rendering: &Rendering) -> Runtime {
+    let mut runtime = run.runtime().clone();
+    runtime.batch.clone_from(&rendering.batch);
+    if rendering.full_refresh {
+        runtime.flags = Arc::new(Flags { full_refresh: true, ..(*runtime.flags).clone() });
+        let macros = [("is_incremental".into(), false.into()), ("should_full_refresh".into(), true.into())];
+        runtime.overrides =
+            Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
+    }
+    let options = run.options();
+    let sample =
+        options.sample.filter(|_| node.is_some_and(|node| node.kind == tidemark_project::NodeKind::Model));
+    let span = match (rendering.batch.as_ref().map(|batch| (batch.start, batch.end)), sample) {
+        (Some(batch), Some(sample)) => Some((batch.0.max(sample.0), batch.1.min(sample.1))),
+        (batch, sample) => batch.or(sample),
+    };
+    if options.empty || options.defer.is_some() || span.is_some() {
+        let (run, session) = (run.clone(), session.clone());
+        runtime.references = Some(Arc::new(move |input| {
+            Ok(Reference {
+                relation: deferred(&run, &session, input)?,
+                query: None,
+                limit: run.options().empty.then_some(0),
+                filter: span.and_then(|span| within(input, span)),
+            })
+        }));
+    }
+    runtime
+}
+
+fn deferred(run: &Run, session: &Session, input: &Node) -> Result<Option<RelationName>> {
+    let Some(defer) = &run.options().defer else { return Ok(None) };
+    let Some(there) = defer.state.relation(input) else { return Ok(None) };
+    let is_deferred = if run.is_selected(input.id) {
+        false
+    } else {
+        defer.favor_state || session.kind_of(&relation_of(input))?.is_none()
+    };
+    Ok(is_deferred.then_some(there))
+}
+
+fn within(input: &Node, (start, end): (DateTime<Utc>, DateTime<Utc>)) -> Option<String> {
+    let column = input.config.str("event_time")?;
+    let [start, end] = [start, end].map(|moment| moment.format("%Y-%m-%d %H:%M:%S%.f+00:00"));
+    Some(format!("{column} >= '{start}' and {column} < '{end}'"))
+}

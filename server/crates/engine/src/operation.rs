@@ -1,0 +1,104 @@
+//! Work that builds no table: macros run by name, queries to look at, and functions.
+
+use chrono::Utc;
+use itertools::Itertools;
+use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_project::{Details, Json, Map};
+use tidemark_report::run::{Event, NodeResult, PlannedNode, Status};
+use tidemark_warehouse::{Isolation, Rows, Session, literal};
+
+use crate::{Job, Outcome, Rendering, Run, Stages, job};
+
+/// Calls `name` or `package.name`. Only the queries that it makes are run, not its text.
+pub fn call_macro(run: &Run, name: &str, arguments: &Map) -> NodeResult {
+    report(run, name, || {
+        let runtime = job::runtime(run, &run.engine().session(), None, &Rendering::default());
+        run.engine().project.render(None, name, &runtime).map(drop)
+    })
+}
+
+pub fn run_sql(run: &Run, text: &str) -> NodeResult {
+    let session = run.engine().session();
+    report(run, "inline_query", || session.batch(&render(run, &session, text)?).map(drop))
+}
+
+fn report(run: &Run, name: &str, work: impl FnOnce() -> Result<()>) -> NodeResult {
+    let package =
+        if name.contains('.') { String::new() } else { format!("{}.", run.engine().project.name()) };
+    let (unique_id, name, kind) = (format!("macro.{package}{name}"), name.to_owned(), "macro".to_owned());
+    let planned = PlannedNode {
+        unique_id: unique_id.clone(),
+        name: name.clone(),
+        kind: kind.clone(),
+        waits_for: vec![],
+    };
+    let started_at = Utc::now();
+    run.emit(&Event::Planned(vec![planned]));
+    run.emit(&Event::NodeStarted { unique_id: unique_id.clone(), thread: 1, at: started_at });
+    let error = work().err();
+    let result = NodeResult {
+        unique_id,
+        name,
+        kind,
+        status: if error.is_some() { Status::Error } else { Status::Success },
+        started_at,
+        finished_at: Utc::now(),
+        thread: 1,
+        message: None,
+        rows: None,
+        failures: Some(error.is_some().into()),
+        error,
+        compiled_sql: None,
+        relation: None,
+        detail: None,
+    };
+    run.emit(&Event::NodeFinished(Box::new(result.clone())));
+    result
+}
+
+/// Renders text that belongs to no node.
+pub fn render(run: &Run, session: &Session, text: &str) -> Result<String> {
+    run.engine().project.render(None, text, &job::runtime(run, session, None, &Rendering::default()))
+}
+
+/// The first rows of a query. Nothing that it writes is kept.
+pub fn first_rows(session: &Session, query: &str, limit: Option<u64>) -> Result<Rows> {
+    let query = query.trim_end_matches(|c: char| c == ';' || c.is_whitespace());
+    let limit = limit.map_or("all".into(), |limit| limit.to_string());
+    let sql = format!("select * from (\n{query}\n) shown limit {limit}");
+    session.rehearse(Isolation::ReadCommitted, || session.table(&sql))
+}
+
+/// A scalar SQL function, from a file under `functions/`.
+pub(crate) fn create_function(job: &Job<'_>) -> Result<Outcome> {
+    let Details::Semantic(function) = &job.node.details else { return Ok(Outcome::skipped()) };
+    let text = |value: &Json, key: &str| value.get(key).and_then(Json::as_str).map(str::to_owned);
+    let returns = function.fields.get("returns").and_then(|returns| text(returns, "data_type"));
+    let Some(returns) = returns.filter(|_| job.node.config.str("type").is_none_or(|kind| kind == "scalar"))
+    else {
+        return Err(Diagnostic::new("only scalar functions with a declared result can be created")
+            .hint("give `returns: {data_type: …}` in the function's properties"));
+    };
+    let parameter = |argument: &Json| {
+        let default = argument.get("default_value").filter(|default| !default.is_null());
+        let default = default
+            .map(|value| format!("default {}", value.as_str().map_or(value.to_string(), str::to_owned)));
+        [text(argument, "name"), text(argument, "data_type"), default].into_iter().flatten().join(" ")
+    };
+    let arguments = function.fields.get("arguments").and_then(Json::as_array);
+    let parameters = arguments.into_iter().flatten().map(parameter).join(", ");
+    let volatility = match job.node.config.str("volatility") {
+        Some("deterministic") => "immutable",
+        Some("stable") => "stable",
+        _ => "volatile",
+    };
+    job.write_with(Stages { finishing: false, ..Stages::default() }, || {
+        let (name, body) = (job.relation(), literal(&job.compile()?));
+        let sql = format!(
+            "create or replace function {name}({parameters}) returns {returns} {volatility} language sql as {body}"
+        );
+        job.record_statement(&sql)?;
+        job.session.execute(&sql)
+    })?;
+    Ok(Outcome::success("CREATE FUNCTION", None))
+}

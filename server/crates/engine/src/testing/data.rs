@@ -1,0 +1,93 @@
+//! A data test: a query for the rows that should not exist.
+
+use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_project::{Node, NodeKind, Severity, WarningAction};
+use tidemark_report::run::Status;
+use tidemark_warehouse::RelationKind;
+
+use crate::{Job, Outcome, RunOptions, Stages};
+
+pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
+    let rows = failing_rows(job.node, &job.compile()?);
+    if !stores_failures(job.node, job.options()) {
+        return evaluate(job, &rows);
+    }
+    store_failures(job, &rows)?;
+    let mut outcome = evaluate(job, &format!("select * from {}", job.relation()))?;
+    outcome.error =
+        outcome.error.map(|error| error.hint(format!("see them with: select * from {}", job.relation())));
+    Ok(outcome)
+}
+
+pub(crate) fn stores_failures(node: &Node, options: &RunOptions) -> bool {
+    node.kind == NodeKind::Test
+        && match node.config.str("store_failures_as") {
+            Some(kind) => kind != "ephemeral",
+            None => node.config.bool("store_failures").unwrap_or(options.store_failures),
+        }
+}
+
+/// The test's compiled SQL, cut to its `limit`.
+pub fn failing_rows(test: &Node, compiled: &str) -> String {
+    match test.config.get("limit") {
+        Some(limit) => {
+            let limit = limit.as_str().map_or_else(|| limit.to_string(), str::to_owned);
+            format!("select * from (\n{compiled}\n) dbt_limited limit {limit}")
+        }
+        None => compiled.to_owned(),
+    }
+}
+
+/// Replaces the test's own relation with the result of `rows`.
+pub fn store_failures(job: &Job<'_>, rows: &str) -> Result<()> {
+    let kind = match job.node.config.str("store_failures_as") {
+        None | Some("table" | "ephemeral") => RelationKind::Table,
+        Some("view") => RelationKind::View,
+        Some(other) => {
+            return Err(Diagnostic::new(format!("`{other}` is not a value of `store_failures_as`"))
+                .hint("use table, view or ephemeral"));
+        }
+    };
+    job.write_with(Stages::BARE, || crate::model::replace_with_query(job, kind, rows).map(drop))
+}
+
+/// Judges the rows that `rows` selects by the test's thresholds.
+pub fn evaluate(job: &Job<'_>, rows: &str) -> Result<Outcome> {
+    let config = &job.node.config;
+    let measure = config.str("fail_calc").unwrap_or("count(*)");
+    let [warn_if, error_if] = ["warn_if", "error_if"].map(|key| config.str(key).unwrap_or("!= 0"));
+    let sql = format!(
+        "select {measure} as failures, {measure} {warn_if} as should_warn, {measure} {error_if} as should_error\n\
+         from (\n{rows}\n) dbt_internal_test"
+    );
+    job.record_statement(&sql)?;
+    let verdict = job.session.query(&sql)?;
+    let failures =
+        verdict.text(0, 0).filter(|_| verdict.rows.len() == 1).and_then(whole_part).ok_or_else(|| {
+            Diagnostic::new(format!("`fail_calc` ({measure}) did not come to one number"))
+                .hint("make it an aggregate that gives 0 for no rows, such as `coalesce(sum(n), 0)`")
+        })?;
+    let warnings_fail = job.options().warnings.action("LogTestResult") == WarningAction::Error;
+    let (status, verb, rule) = if config.severity() == Severity::Error && verdict.is_true(0, 2) {
+        (Status::Fail, "fail", error_if)
+    } else if !verdict.is_true(0, 1) {
+        return Ok(passed());
+    } else if warnings_fail {
+        (Status::Fail, "fail", warn_if)
+    } else {
+        (Status::Warn, "warn", warn_if)
+    };
+    let results = if failures == 1 { "result" } else { "results" };
+    let message = format!("Got {failures} {results}, configured to {verb} if {rule}");
+    let error = Diagnostic::new(&message);
+    Ok(Outcome { message: Some(message), failures: Some(failures), ..Outcome::default() }
+        .with_error(status, error))
+}
+
+pub(crate) fn passed() -> Outcome {
+    Outcome { status: Status::Pass, failures: Some(0), ..Outcome::default() }
+}
+
+fn whole_part(number: &str) -> Option<i64> {
+    number.split('.').next()?.parse().ok()
+}

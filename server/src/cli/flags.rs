@@ -1,0 +1,156 @@
+//! The flags that several commands share. They serialise under dbt's names for `run_results.json`.
+
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use super::moment;
+
+#[derive(Args, Clone, Debug, Serialize)]
+#[command(next_help_heading = "Global options")]
+pub struct GlobalFlags {
+    /// The folder that holds dbt_project.yml
+    #[arg(long, global = true, value_name = "DIR")]
+    pub project_dir: Option<PathBuf>,
+    /// The folder that holds profiles.yml
+    #[arg(long, global = true, value_name = "DIR")]
+    pub profiles_dir: Option<PathBuf>,
+    /// The profile to use in place of the project's
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The profile's output to use
+    #[arg(long, short, global = true, value_name = "NAME")]
+    pub target: Option<String>,
+    /// Where artifacts are written
+    #[arg(long, global = true, value_name = "DIR")]
+    pub target_path: Option<PathBuf>,
+    /// Variables, as a YAML mapping
+    #[arg(long, global = true, value_name = "YAML")]
+    pub vars: Option<String>,
+    /// How many nodes run at once
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<usize>,
+    /// The target folder of an earlier invocation, for `state:` and --defer
+    #[arg(long, global = true, value_name = "DIR")]
+    pub state: Option<PathBuf>,
+    /// Read unselected nodes that are not built here from where --state built them
+    #[arg(long, global = true)]
+    pub defer: bool,
+    /// Defer to this folder rather than to --state
+    #[arg(long, global = true, value_name = "DIR")]
+    pub defer_state: Option<PathBuf>,
+    /// Defer even nodes that are built here
+    #[arg(long, global = true)]
+    pub favor_state: bool,
+    /// Which tests come along: eager, cautious, buildable or empty
+    #[arg(long, global = true, value_name = "MODE")]
+    pub indirect_selection: Option<String>,
+    /// Stop at the first failure
+    #[arg(long, short = 'x', global = true)]
+    pub fail_fast: bool,
+    /// Treat warnings as errors
+    #[arg(long, global = true)]
+    pub warn_error: bool,
+    /// Which warnings are errors or silent, as YAML with the keys error, warn and silence
+    #[arg(long, global = true, value_name = "YAML")]
+    pub warn_error_options: Option<String>,
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t, value_name = "FORMAT")]
+    pub log_format: LogFormat,
+    #[arg(long, global = true, ignore_case = true, value_name = "LEVEL")]
+    #[arg(value_parser = ["debug", "info", "warn", "error", "none"])]
+    pub log_level: Option<String>,
+    /// Show debug messages
+    #[arg(long, short, global = true)]
+    pub debug: bool,
+    /// Show only errors and the command's own output
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    #[arg(long, global = true, default_value = "true", hide = true)]
+    pub use_colors: bool,
+    #[arg(long, global = true, default_value = "true", hide = true)]
+    pub print: bool,
+    #[arg(long, global = true, default_value = "true", hide = true)]
+    pub write_json: bool,
+    #[arg(long, global = true, default_value = "true", hide = true)]
+    pub version_check: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    #[default]
+    #[value(aliases = ["default", "debug"])]
+    Text,
+    Json,
+}
+
+#[derive(Args, Clone, Debug, Default, Serialize)]
+pub struct SelectionFlags {
+    /// The nodes to include, in dbt's selector syntax
+    #[arg(long, short, short_alias = 'm', aliases = ["models", "model"], num_args = 1.., value_name = "SELECTOR")]
+    pub select: Vec<String>,
+    /// The nodes to leave out
+    #[arg(long, num_args = 1.., value_name = "SELECTOR")]
+    pub exclude: Vec<String>,
+    /// A selector from selectors.yml
+    #[arg(long, value_name = "NAME")]
+    pub selector: Option<String>,
+    /// Keep only these kinds of node
+    #[arg(long, alias = "resource-type", num_args = 1.., value_delimiter = ' ', value_name = "KIND")]
+    pub resource_types: Vec<String>,
+    /// Leave out these kinds of node
+    #[arg(long, alias = "exclude-resource-type", num_args = 1.., value_delimiter = ' ', value_name = "KIND")]
+    pub exclude_resource_types: Vec<String>,
+}
+
+#[derive(Args, Clone, Debug, Default, Serialize)]
+pub struct WriteFlags {
+    /// Rebuild incremental models and seeds from nothing; snapshots keep their history
+    #[arg(long, short)]
+    pub full_refresh: bool,
+    /// Read no rows from refs and sources
+    #[arg(long)]
+    pub empty: bool,
+    /// Keep each test's failing rows in a table
+    #[arg(long)]
+    pub store_failures: bool,
+    /// Run a model's tests before publishing it, and keep the old data if one fails
+    #[arg(long)]
+    pub audit_first: bool,
+    /// Let a snapshot close most of its open keys as deleted
+    #[arg(long)]
+    pub allow_mass_delete: bool,
+    /// The first moment, in UTC, of the batches of microbatch models
+    #[arg(long, requires = "event_time_end", value_parser = moment::parse, value_name = "TIME")]
+    pub event_time_start: Option<DateTime<Utc>>,
+    /// The moment before which those batches end
+    #[arg(long, requires = "event_time_start", value_parser = moment::parse, value_name = "TIME")]
+    pub event_time_end: Option<DateTime<Utc>>,
+    /// Read only a span of inputs that have an event_time: "3 days", or "{start: …, end: …}"
+    #[arg(long, value_name = "SPAN")]
+    pub sample: Option<String>,
+}
+
+impl WriteFlags {
+    pub fn sample_span(&self) -> tidemark_diagnostic::Result<Option<(DateTime<Utc>, DateTime<Utc>)>> {
+        self.sample.as_deref().map(moment::parse_span).transpose()
+    }
+}
+
+#[derive(Args, Clone, Debug, Default, Serialize)]
+pub struct NodeFlags {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: SelectionFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub write: WriteFlags,
+}
+
+impl From<SelectionFlags> for NodeFlags {
+    fn from(selection: SelectionFlags) -> Self {
+        Self { selection, write: WriteFlags::default() }
+    }
+}
