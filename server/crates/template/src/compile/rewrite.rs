@@ -1,0 +1,218 @@
+//! Respells the syntax that dbt accepts and minijinja's parser does not.
+
+use std::ops::Range;
+
+use minijinja::machinery::{self, Token};
+use minijinja::syntax::SyntaxConfig;
+use tidemark_diagnostic::Result;
+
+use crate::Source;
+
+/// The parser and the syntax tree recurse once for each operator and each `elif`.
+const MAX_CHAIN: usize = 4000;
+
+/// The text that is parsed, and the way back to the text that was written.
+pub(super) struct Rewritten {
+    pub text: String,
+    /// Offsets that correspond, as (rewritten, original), after each edit.
+    anchors: Vec<(usize, usize)>,
+}
+
+impl Rewritten {
+    pub fn unchanged(source: &Source) -> Self {
+        Self { text: source.text().to_owned(), anchors: Vec::new() }
+    }
+
+    pub fn original_offset(&self, offset: usize) -> usize {
+        let passed = self.anchors.partition_point(|(rewritten, _)| *rewritten <= offset);
+        self.anchors[..passed].last().map_or(offset, |(rewritten, original)| original + (offset - rewritten))
+    }
+}
+
+/// Whether `text` is safe to parse as it is, and means the same to minijinja if it parses at all.
+pub(super) fn is_optional(text: &str) -> bool {
+    text.len() <= MAX_CHAIN && !text.contains("\\/")
+}
+
+type Lexeme<'a> = (Token<'a>, Range<usize>);
+type Edit = (Range<usize>, &'static str);
+
+pub(super) fn rewrite(source: &Source) -> Result<Rewritten> {
+    let text = source.text();
+    let mut edits = Vec::new();
+    let mut tag: Vec<Lexeme> = Vec::new();
+    let mut branches = 0;
+    // The parser reports whatever stops the tokenizer.
+    for (token, span) in machinery::tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok) {
+        let range = span.start_offset as usize..span.end_offset as usize;
+        branches += usize::from(matches!(token, Token::Ident("elif")));
+        match token {
+            Token::TemplateData(_) | Token::BlockStart | Token::VariableStart => tag.clear(),
+            Token::BlockEnd | Token::VariableEnd => {
+                if branches > MAX_CHAIN || longest_chain(&tag) > MAX_CHAIN {
+                    let message =
+                        format!("more than {MAX_CHAIN} operators or `elif` branches are chained here");
+                    return Err(source.error(range.start, message).hint("use a loop over a list instead"));
+                }
+                expression_edits(text, &tag, &mut edits);
+                if matches!(token, Token::BlockEnd) {
+                    statement_edits(&tag, &mut edits);
+                } else {
+                    bracket_tuple(&tag, &mut edits);
+                }
+                tag.clear();
+            }
+            token => tag.push((token, range)),
+        }
+    }
+    check_unclosed(source, &tag)?;
+    Ok(apply(text, edits))
+}
+
+fn check_unclosed(source: &Source, tag: &[Lexeme]) -> Result<()> {
+    match tag.first() {
+        Some((_, range)) if tag.len() > MAX_CHAIN => {
+            Err(source.error(range.start, "this tag is never closed"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// An upper bound on the depth of the tag's expression: the most tokens that no comma parts.
+fn longest_chain(tag: &[Lexeme]) -> usize {
+    let mut outer = Vec::new();
+    let (mut base, mut length, mut longest) = (0, 0, 0);
+    for (token, _) in tag {
+        match nesting(token) {
+            1 => {
+                outer.push((base, length + 1));
+                base = length;
+            }
+            -1 => (base, length) = outer.pop().unwrap_or_default(),
+            _ if matches!(token, Token::Comma) => length = base,
+            _ => length += 1,
+        }
+        longest = longest.max(length);
+    }
+    longest
+}
+
+fn nesting(token: &Token) -> isize {
+    match token {
+        Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => 1,
+        Token::ParenClose | Token::BracketClose | Token::BraceClose => -1,
+        _ => 0,
+    }
+}
+
+/// The tokens that are outside all brackets, with their positions in `tag`.
+fn outermost<'a, 'text>(tag: &'a [Lexeme<'text>]) -> impl Iterator<Item = (usize, &'a Token<'text>)> {
+    let mut depth = 0;
+    tag.iter().map(|(token, _)| token).enumerate().filter(move |(_, token)| {
+        depth += nesting(token);
+        depth == 0
+    })
+}
+
+fn expression_edits(text: &str, tag: &[Lexeme], edits: &mut Vec<Edit>) {
+    for (index, (token, range)) in tag.iter().enumerate() {
+        match token {
+            Token::Plus if !tag[..index].last().is_some_and(|(before, _)| ends_operand(before)) => {
+                edits.push((range.clone(), " "));
+            }
+            // Python keeps the backslash of `\/`.
+            Token::String(_) => {
+                let mut bytes = text[range.clone()].bytes().zip(range.clone());
+                while let Some((byte, offset)) = bytes.next() {
+                    if byte == b'\\' && bytes.next().is_some_and(|(escaped, _)| escaped == b'/') {
+                        edits.push((offset..offset, "\\"));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn ends_operand(token: &Token) -> bool {
+    match token {
+        Token::Ident(word) => !matches!(*word, "if" | "elif" | "else" | "and" | "or" | "not" | "in"),
+        Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Int128(_) | Token::Float(_) => true,
+        other => nesting(other) < 0,
+    }
+}
+
+fn statement_edits(mut tag: &[Lexeme], edits: &mut Vec<Edit>) {
+    if let [rest @ .., (Token::Colon, colon)] = tag {
+        edits.push((colon.clone(), ""));
+        tag = rest;
+    }
+    let [(Token::Ident(keyword), range), rest @ ..] = tag else { return };
+    match *keyword {
+        "do" => edits.push((range.clone(), "set __discarded =")),
+        "print" => {
+            let end = rest.last().map_or(range.end, |(_, last)| last.end);
+            edits.extend([(range.clone(), "if true %}{{"), (end..end, " }}{% endif")]);
+        }
+        "macro" | "test" => {
+            edits.push((range.clone(), "macro"));
+            drop_annotations(rest, edits);
+        }
+        "materialization" | "docs" => {
+            let end = rest.last().map_or(range.end, |(_, last)| last.end);
+            edits.push((range.start..end, "macro block()"));
+        }
+        "endtest" | "endmaterialization" | "enddocs" => edits.push((range.clone(), "endmacro")),
+        "for" => {
+            let position = |words: &[&str], tokens| {
+                let mut outer = outermost(tokens);
+                outer
+                    .find(|(_, token)| matches!(token, Token::Ident(word) if words.contains(word)))
+                    .map(|found| found.0)
+            };
+            let items = position(&["in"], rest).map_or(&[][..], |index| &rest[index + 1..]);
+            bracket_tuple(&items[..position(&["if", "recursive"], items).unwrap_or(items.len())], edits);
+        }
+        _ => {}
+    }
+}
+
+/// `a, b` becomes `(a, b)`.
+fn bracket_tuple(tokens: &[Lexeme], edits: &mut Vec<Edit>) {
+    if let [(_, first), .., (_, last)] = tokens
+        && outermost(tokens).any(|(_, token)| matches!(token, Token::Comma))
+    {
+        edits.extend([(first.start..first.start, "("), (last.end..last.end, ")")]);
+    }
+}
+
+/// Drops the `: type` after a parameter's name.
+fn drop_annotations(header: &[Lexeme], edits: &mut Vec<Edit>) {
+    let [_name, (Token::ParenOpen, _), parameters @ .., _] = header else { return };
+    let mut start = None;
+    for (index, token) in outermost(parameters) {
+        match token {
+            Token::Colon => start = Some(parameters[index].1.start),
+            Token::Comma | Token::Assign => {
+                edits.extend(start.take().map(|from| (from..parameters[index].1.start, "")))
+            }
+            _ => {}
+        }
+    }
+    edits.extend(start.zip(parameters.last()).map(|(from, (_, last))| (from..last.end, "")));
+}
+
+fn apply(original: &str, mut edits: Vec<Edit>) -> Rewritten {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let mut result = Rewritten { text: String::with_capacity(original.len()), anchors: Vec::new() };
+    let mut copied = 0;
+    for (range, replacement) in edits {
+        // An edit inside a part that has been replaced has nothing left to change.
+        let Some(kept) = original.get(copied..range.start) else { continue };
+        result.text.extend([kept, replacement]);
+        copied = range.end;
+        result.anchors.push((result.text.len(), copied));
+    }
+    result.text.push_str(&original[copied..]);
+    result
+}
