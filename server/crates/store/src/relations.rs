@@ -3,7 +3,7 @@
 use sqlx::FromRow;
 use sqlx::types::chrono::{DateTime, Utc};
 use tidemark_diagnostic::Result;
-use tidemark_warehouse::{Relation, args, literal};
+use tidemark_warehouse::{Relation, Session, args, literal};
 
 use crate::Store;
 
@@ -20,6 +20,7 @@ pub struct Deployment<'a> {
 pub struct Built {
     schema_name: String,
     name: String,
+    pub project: String,
     pub unique_id: String,
     pub is_snapshot: bool,
     /// The node's checksum at an incremental model's last full build.
@@ -41,6 +42,11 @@ const STILL_THERE: &str = "
     join pg_namespace n on n.oid = c.relnamespace and n.nspname = r.schema_name::name";
 
 impl Store {
+    /// For a caller that has already seen [`Self::open`] succeed on this database. Costs no query.
+    pub fn opened_before(session: &Session) -> Self {
+        Self { session: session.clone() }
+    }
+
     /// Notes that `relation`, if it exists, is the node's. What was known of an earlier relation of
     /// that name is forgotten. Like the other notes here, it travels with the transaction's next statement.
     pub fn note_built(&self, by: Deployment, relation: &Relation, unique_id: &str, is_snapshot: bool) {
@@ -100,6 +106,12 @@ impl Store {
              order by r.schema_name, r.name"
         );
         self.session().fetch(&sql, args![by.project, by.target_name, by.target_schema])
+    }
+
+    /// Of every project and target.
+    pub fn snapshot_tables(&self) -> Result<Vec<Relation>> {
+        let sql = format!("{STILL_THERE} where r.is_snapshot and c.relkind in ('r', 'p')");
+        Ok(self.session().fetch(&sql, args![])?.iter().map(Built::relation).collect())
     }
 
     pub fn forget_built(&self, relation: &Relation) -> Result<()> {

@@ -135,14 +135,27 @@ pub fn is_text(data_type: &str) -> bool {
     matches!(Type::parse(data_type), Some(Type::Text(_) | Type::Padded(_)))
 }
 
+pub fn is_number_or_time(data_type: &str) -> bool {
+    use Type::{Date, Integer, Numeric, Timestamp};
+    matches!(Type::parse(data_type), Some(Integer(_) | Numeric(_) | Date | Timestamp { .. }))
+}
+
+/// Whether a plain insert converts `from` to `to` just as [`cast`] would.
+pub fn is_assignable(from: &str, to: &str) -> bool {
+    (is_text(to) || common_type(to, from).is_some()) && !needs_text(from, to)
+}
+
+fn needs_text(from: &str, to: &str) -> bool {
+    let element = |data_type: &str| Type::parse(data_type.trim_end_matches("[]"));
+    matches!((element(from), element(to)), (Some(Type::Real | Type::Double), Some(Type::Numeric(_))))
+}
+
 /// `value` as type `to`. Floats go by way of text, since their direct cast to numeric drops digits.
 pub fn cast(value: &str, from: &str, to: &str) -> String {
-    let element = |data_type: &str| Type::parse(data_type.trim_end_matches("[]"));
-    match (element(from), element(to)) {
-        _ if from == to => value.to_owned(),
-        (Some(Type::Real | Type::Double), Some(Type::Numeric(_))) => format!("({value})::text::{to}"),
-        _ => format!("({value})::{to}"),
+    if from == to {
+        return value.to_owned();
     }
+    format!("({value}){}::{to}", if needs_text(from, to) { "::text" } else { "" })
 }
 
 impl Session {

@@ -1,9 +1,15 @@
-//! Grants and comments, applied to whatever a node built.
+//! What every built relation gets before its post-hooks: grants, comments and a note in the store.
+
+mod comments;
+mod grants;
 
 use tidemark_diagnostic::Result;
 
 use crate::Job;
 
 pub(crate) fn apply(job: &Job<'_>) -> Result<()> {
-    job.session.kind_of(&job.relation()).map(drop)
+    grants::apply(job).map_err(|error| error.note("in `grants`"))?;
+    comments::apply(job)?;
+    job.note_built();
+    Ok(())
 }

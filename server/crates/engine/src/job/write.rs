@@ -39,6 +39,16 @@ impl Job<'_> {
     }
 
     pub fn write_with<T>(&self, stages: Stages, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.write_then(stages, body, || Ok(()))
+    }
+
+    /// `last` runs after the post-hooks, just before the commit.
+    pub(crate) fn write_then<T>(
+        &self,
+        stages: Stages,
+        body: impl FnOnce() -> Result<T>,
+        last: impl FnOnce() -> Result<()>,
+    ) -> Result<T> {
         self.check_destination()?;
         self.label_queries()?;
         let config = &self.node.config;
@@ -59,6 +69,7 @@ impl Job<'_> {
                 finishing::apply(self)?;
             }
             self.run_hooks(&post_hooks, true, "post-hook")?;
+            last()?;
             Ok(written)
         })?;
         self.run_hooks(&post_hooks, false, "post-hook")?;

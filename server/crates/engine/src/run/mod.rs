@@ -44,6 +44,7 @@ struct Shared {
     runtime: Runtime,
     compiled: Mutex<CompiledNodes>,
     settled: Mutex<HashMap<NodeId, Outcome>>,
+    memo: model::Memo,
 }
 
 impl Run {
@@ -64,8 +65,8 @@ impl Run {
         runtime.flags =
             Arc::new(Flags { full_refresh, empty, store_failures, fail_fast, ..(*runtime.flags).clone() });
         runtime.selected = selected.iter().map(|id| engine.project.node(*id).unique_id.clone()).collect();
-        let (compiled, settled) = Default::default();
-        Self(Arc::new(Shared { engine, options, selected, observer, runtime, compiled, settled }))
+        let (compiled, settled, memo) = Default::default();
+        Self(Arc::new(Shared { engine, options, selected, observer, runtime, compiled, settled, memo }))
     }
 
     pub fn engine(&self) -> &Engine {
@@ -79,6 +80,10 @@ impl Run {
     /// The invocation's id, start and flags.
     pub fn runtime(&self) -> &Runtime {
         &self.0.runtime
+    }
+
+    pub(crate) fn memo(&self) -> &model::Memo {
+        &self.0.memo
     }
 
     pub fn is_selected(&self, id: NodeId) -> bool {

@@ -33,6 +33,16 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Holds the rows of `query` instead. A transaction keeps a lock for every table that it makes, so
+    /// one with many batches must use the same table again.
+    pub fn refill(self, session: &Session, query: &str) -> Result<Self> {
+        let relation = self.relation;
+        let rows = session.execute(&format!(
+            "truncate {relation};\ninsert into {relation} select * from (\n{query}\n) as incoming"
+        ))?;
+        Ok(Self { relation, rows })
+    }
+
     pub fn discard(self, session: &Session) {
         session.defer(format!("drop table if exists {}", self.relation));
     }
@@ -50,6 +60,19 @@ impl Layout {
         });
         let citus = if session.has_citus()? { Citus::of(session, table)? } else { None };
         Ok(Self { unlogged, partitioning: partitioning.transpose()?, citus })
+    }
+
+    /// In words, such as `partitioned by day on sold_at`.
+    pub fn describe(&self) -> Vec<String> {
+        let partitions = self
+            .partitioning
+            .iter()
+            .map(|by| format!("partitioned by {} on {}", by.period, by.column.as_str()));
+        let placement = self.citus.iter().map(|citus| match citus {
+            Citus::Reference => "copied to every node".into(),
+            Citus::Distributed { column, .. } => format!("distributed by {}", column.as_str()),
+        });
+        partitions.chain(placement).collect()
     }
 
     pub fn dialect(&self) -> &dyn Dialect {

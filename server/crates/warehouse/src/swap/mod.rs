@@ -20,6 +20,12 @@ use crate::{Ident, Relation, Session, sqlstate};
 const DEFAULT_DEADLINE: Duration = Duration::from_mins(1);
 /// Leaves room for the names that PostgreSQL and Citus derive for indexes, partitions and shards.
 const KEPT_NAME_BYTES: usize = 20;
+/// A longer name is staged even when it is new: PostgreSQL would cut the names that it derives, which
+/// may then collide with those of a relation being made at the same moment.
+const LONGEST_DIRECT_NAME: usize = 36;
+
+/// Relations whose names share this many bytes take turns, since their array types' names are cut alike.
+const SHARED_STEM_BYTES: usize = 56;
 
 /// Each method works in the caller's transaction, if there is one, and changes nothing when it fails.
 pub struct Swap<'a> {
@@ -54,15 +60,28 @@ impl<'a> Swap<'a> {
     /// place. Readers are held up only for the exchange. Indexes, constraints and partitions whose names
     /// begin with the given name are renamed to match `target`.
     pub fn replace<T>(&self, target: &Relation, build: impl FnOnce(&Relation) -> Result<T>) -> Result<T> {
-        if self.session.kind_of(target)?.is_none() {
+        if target.name.as_str().len() <= LONGEST_DIRECT_NAME && self.session.kind_of(target)?.is_none() {
             return build(target);
         }
         self.session.transaction(|| {
             Citus::ready_for_ddl(self.session, target)?;
             let staged = scratch_name(target, "new");
             let outcome = build(&staged)?;
+            if let Some(stem) = target.name.as_str().as_bytes().get(..SHARED_STEM_BYTES) {
+                self.session.lock(&Relation::new(target.schema.as_str(), hex::encode(stem)));
+            }
             self.exchange(target, &staged).map(|()| outcome)
         })
+    }
+
+    /// Gives the view `target` a new query where it stands, and so leaves all that it has and all that is
+    /// built on it alone. False when that cannot be done, as when a column would change.
+    pub fn redefine(&self, target: &Relation, query: &str) -> Result<bool> {
+        let sql = format!("create or replace view {target} as (\n{query}\n)");
+        match self.exclusively(target, || self.session.batch(&sql)) {
+            Err(error) if locks::is_interruption(&error) => Err(error),
+            outcome => Ok(outcome.is_ok()),
+        }
     }
 
     /// Drops `target` if it exists, unless something depends on it.
