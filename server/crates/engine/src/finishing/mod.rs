@@ -8,8 +8,12 @@ use tidemark_diagnostic::Result;
 use crate::Job;
 
 pub(crate) fn apply(job: &Job<'_>) -> Result<()> {
-    grants::apply(job).map_err(|error| error.note("in `grants`"))?;
+    grant(job)?;
     comments::apply(job)?;
     job.note_built();
     Ok(())
+}
+
+pub(crate) fn grant(job: &Job<'_>) -> Result<()> {
+    grants::apply(job).map_err(|error| error.note("in `grants`"))
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use tidemark_diagnostic::Result;
+use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_report::housekeeping::{Fate, Orphan};
 use tidemark_store::Store;
 use tidemark_warehouse::swap::Swap;
 use tidemark_warehouse::{Relation, RelationKind, sqlstate};
 
 use super::storage::size_of;
-use crate::model::deployment;
+use crate::model::{deployment, pointer};
 use crate::{Engine, relation_of};
 
 /// Those of this project on this target. Changes nothing.
@@ -43,9 +43,7 @@ fn drop_one(store: &Store, relation: &Relation, unique_id: &str) -> Result<()> {
     session.transaction(|| {
         session.lock(relation);
         if store.built(relation)?.is_none_or(|built| built.unique_id != unique_id) {
-            return Err(tidemark_diagnostic::Diagnostic::new(
-                "something else has replaced it since it was listed",
-            ));
+            return Err(Diagnostic::new("something else has replaced it since it was listed"));
         }
         Swap::new(session).drop(relation)?;
         store.forget_built(relation)
@@ -60,7 +58,7 @@ fn find(engine: &Engine, store: &Store) -> Result<Vec<(Relation, Orphan)>> {
     let mut found = Vec::new();
     for built in store.built_by(deployment(project))? {
         let relation = built.relation();
-        if owned.contains(&relation) {
+        if owned.contains(&relation) || pointer::is_current(project, &built.unique_id) {
             continue;
         }
         let kind = session.kind_of(&relation)?.unwrap_or(RelationKind::Table);

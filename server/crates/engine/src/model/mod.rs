@@ -10,6 +10,7 @@ mod materialized_view;
 mod memo;
 pub(crate) mod microbatch;
 pub(crate) mod overrides;
+pub(crate) mod pointer;
 mod refill;
 mod settings;
 mod table;
@@ -27,6 +28,11 @@ use crate::{Job, Outcome};
 const BUILT_IN: [&str; 5] = ["view", "table", "incremental", "materialized_view", "ephemeral"];
 
 pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
+    let outcome = materialize(job)?;
+    pointer::build(job).map(|()| outcome)
+}
+
+fn materialize(job: &Job<'_>) -> Result<Outcome> {
     if job.node.file.path.to_lowercase().ends_with(".py") {
         return Err(Diagnostic::new("PostgreSQL cannot run Python models").hint("write the model in SQL"));
     }
