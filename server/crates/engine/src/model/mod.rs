@@ -78,7 +78,7 @@ pub(crate) fn column_named(written: &str) -> Option<Ident> {
     is_name.then(|| Ident::from_sql(written))
 }
 
-fn run_sql_header(job: &Job<'_>) -> Result<()> {
+pub(crate) fn run_sql_header(job: &Job<'_>) -> Result<()> {
     match job.node.config.str("sql_header").filter(|header| !header.trim().is_empty()) {
         Some(header) => job.session.batch(header).map(drop).map_err(|error| error.note("in `sql_header`")),
         None => Ok(()),

@@ -1,0 +1,153 @@
+//! Writes a plan's versions, and what is needed to take them back.
+
+use itertools::Itertools;
+use tidemark_diagnostic::Result;
+use tidemark_store::Store;
+use tidemark_warehouse::args;
+
+use super::plan::{Plan, Sides};
+use super::settings::{Deletes, Key};
+use super::table::Table;
+use super::verdicts::value_columns;
+use crate::Job;
+
+/// A smaller table is scanned about as fast as an index is read.
+const INDEX_FROM_VERSIONS: u64 = 50_000;
+
+/// Creates the table straight from the source, as dbt does. Returns the number of versions, or `None`
+/// if the source needs the full rules, in which case the table is left empty.
+pub(super) fn create(job: &Job<'_>, sides: &Sides) -> Result<Option<u64>> {
+    let Sides { table, source, first_versions, .. } = sides;
+    let (session, settings) = (&table.session, &table.settings);
+    job.record_statement(first_versions)?;
+    let versions = table.layout.create_as(session, &table.relation, first_versions)?;
+    let (rows, keys) = (table.versions("true"), settings.key_list());
+    let is_dated = table.clock.is_usable(&settings.meta.valid_from.to_string());
+    let mut faults = vec![format!(
+        "select from {rows} as history where not {is_dated} or {}",
+        settings.key_is_ambiguous()
+    )];
+    if !source.has_unique_keys(session, settings)? {
+        faults.push(format!("select from {rows} as history group by {keys} having count(*) > 1"));
+    }
+    for fault in faults {
+        if session.query(&format!("select count(*) > 0 from ({fault}) as faults"))?.is_true(0, 0) {
+            session.batch(&format!("truncate {}", table.relation))?;
+            return Ok(None);
+        }
+    }
+    Ok(Some(versions))
+}
+
+/// `journal` is the run under which the store keeps what is opened and closed. Returns whether any
+/// version was written.
+pub(super) fn write(table: &Table, plan: &Plan, journal: Option<(&Store, i64)>) -> Result<bool> {
+    let (relation, meta) = (&table.relation, &table.settings.meta);
+    let has_changes = plan.summary.counts.total() > 0;
+    if has_changes {
+        if let Some((store, run)) = journal {
+            store.add_snapshot_changes(run, &journal_of_changes(table, plan))?;
+        }
+        let changed = format!("{} where tidemark_change is not null", plan.verdicts);
+        let (matched, equal) = plan.key_match.against_table(&changed, ", tidemark_stamp");
+        table.session.batch(&format!(
+            "update {relation} set {} = tidemark_stamp from {matched} where {equal} and {};\n{}",
+            meta.valid_to,
+            table.is_open(),
+            insertion(table, plan)
+        ))?;
+    }
+    Ok(mark_open_versions(table, journal)? || has_changes)
+}
+
+fn opens_version(table: &Table) -> &'static str {
+    match table.settings.deletes {
+        Deletes::NewRecord => "tidemark_change is not null",
+        _ => "tidemark_change <> 'deleted'",
+    }
+}
+
+fn insertion(table: &Table, plan: &Plan) -> String {
+    let meta = &table.settings.meta;
+    let mut fields =
+        plan.values.iter().map(|column| &column.name).zip(value_columns(&plan.values)).collect_vec();
+    if table.has_deletion_flag() && fields.iter().all(|(name, _)| **name != meta.is_deleted) {
+        let [yes, no] =
+            ["True", "False"].map(|flag| format!("'{flag}'::{}", table.type_of(&meta.is_deleted)));
+        fields.push((
+            &meta.is_deleted,
+            format!("case tidemark_change when 'deleted' then {yes} else {no} end"),
+        ));
+    }
+    fields.extend([
+        (&meta.id, "tidemark_id".into()),
+        (&meta.updated_at, "tidemark_stamp".into()),
+        (&meta.valid_from, "tidemark_stamp".into()),
+        (&meta.valid_to, table.open_value()),
+    ]);
+    let (names, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+    let (names, values) = (names.iter().join(", "), values.join(", "));
+    format!(
+        "insert into {} ({names}) select {values} from {} where {}",
+        table.relation,
+        plan.verdicts,
+        opens_version(table)
+    )
+}
+
+fn journal_of_changes(table: &Table, plan: &Plan) -> String {
+    let meta = &table.settings.meta;
+    format!(
+        "select tidemark_change, case when {opens} then tidemark_id end as opened_id, history.tidemark_closed_id,
+             history.{to}::text as valid_to_before, tidemark_stamp::{to_type}::text as valid_to_after
+         from {verdicts} as verdict
+         left join (select *, coalesce({id}::text, '') as tidemark_closed_id from {open} as history) as history on {equal}
+         where tidemark_change is not null",
+        opens = opens_version(table),
+        id = meta.id,
+        to = meta.valid_to,
+        to_type = table.type_of(&meta.valid_to),
+        verdicts = plan.verdicts,
+        open = table.versions(&table.is_open()),
+        equal = plan.key_match.between("verdict", "history"),
+    )
+}
+
+/// Gives every open version today's `dbt_valid_to_current`. Returns whether any had another.
+fn mark_open_versions(table: &Table, journal: Option<(&Store, i64)>) -> Result<bool> {
+    let (relation, meta, marker) = (&table.relation, &table.settings.meta, table.open_value());
+    let is_stale = format!("{} and {} is distinct from {marker}", table.is_open(), meta.valid_to);
+    if (table.open_marker.is_none() && table.former_markers.is_empty()) || table.count(&is_stale)? == 0 {
+        return Ok(false);
+    }
+    if let Some((store, run)) = journal {
+        let stale = format!(
+            "select null::text as change, null::text as opened_id, coalesce({}::text, '') as closed_id,
+                 {}::text as valid_to_before, {marker}::text as valid_to_after
+             from {relation} where {is_stale}",
+            meta.id, meta.valid_to
+        );
+        store.add_snapshot_changes(run, &stale)?;
+    }
+    table.session.batch(&format!("update {relation} set {} = {marker} where {is_stale}", meta.valid_to))?;
+    Ok(true)
+}
+
+/// A large table gets an index on its key, for runs and for looking up a key's history.
+pub(super) fn index_keys(table: &Table, versions: u64) -> Result<()> {
+    let (session, relation, keys) = (&table.session, &table.relation, &table.settings.keys);
+    let Some(first) = keys.first().filter(|_| versions >= INDEX_FROM_VERSIONS) else { return Ok(()) };
+    let index = relation.suffixed("__key");
+    let sql = "select to_regclass($3) is not null or exists (
+                   select from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
+                   where indrelid = to_regclass($1) and attname = $2 and indpred is null and indisvalid)";
+    let (is_indexed,): (bool,) =
+        session.fetch_one(sql, args![relation.to_string(), first.name.as_str(), index.to_string()])?;
+    if !is_indexed {
+        let columns = keys.iter().map(Key::sql).join(", ");
+        let create = format!("create index {} on {relation} ({columns}); analyze {relation}", index.name);
+        // It only saves time, so a role that may not add it, or a key that cannot be indexed, goes without.
+        session.attempt(|| session.batch(&create)).ok();
+    }
+    Ok(())
+}
