@@ -1,6 +1,7 @@
 //! What loading a seed will do, and did.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,16 @@ pub struct BadCell {
     pub column: Option<String>,
     pub value: String,
     pub reason: String,
+}
+
+impl fmt::Display for BadCell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { line, column, value, reason } = self;
+        match column {
+            Some(column) => write!(f, "`{value}` in column `{column}` on line {line} {reason}"),
+            None => write!(f, "line {line} {reason}: `{value}`"),
+        }
+    }
 }
 
 /// The first bad cells of a file, and how many there are in all.

@@ -14,7 +14,7 @@ const TIMESTAMP: &str = "timestamp without time zone";
 pub struct Column {
     pub name: String,
     pub data_type: String,
-    /// The type came from [`Options::types`], so PostgreSQL may yet refuse a cell.
+    /// The type was not inferred, so PostgreSQL may yet refuse a cell.
     pub declared: bool,
     /// dbt would give the column of the clean file this same type unasked.
     pub dbt_agrees: bool,
@@ -55,11 +55,12 @@ pub(crate) struct Judge<'a> {
     pub questions: &'a mut Vec<Question>,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
     pub fn column(mut self, position: usize) -> Column {
-        let declared = self.customs.options.types.get(self.name);
+        let options = self.customs.options;
+        let declared = options.types.get(self.name).map(String::as_str).or_else(|| self.kept_type());
         let (data_type, spelling, dbt_agrees) = match declared {
-            Some(data_type) => (data_type.as_str(), self.declared(data_type), false),
+            Some(data_type) => (data_type, self.declared(data_type), false),
             None => self.inferred(),
         };
         if let Some(Example { line, text }) = &self.profile.null_word
@@ -70,6 +71,19 @@ impl Judge<'_> {
         }
         let (name, data_type, filled) = (self.name.to_owned(), data_type.to_owned(), self.profile.filled);
         Column { name, data_type, declared: declared.is_some(), dbt_agrees, filled, position, spelling }
+    }
+
+    /// The present type of a known column, so that one stray cell is reported and changes no type.
+    fn kept_type(&self) -> Option<&'a str> {
+        const WIDENINGS: [&[&str]; 2] =
+            [&["integer", "bigint", "double precision", "numeric"], &["date", TIMESTAMP, "timestamp with time zone"]];
+        let known = self.customs.options.known_columns.iter().find(|known| known.name == self.name)?;
+        let present = known.data_type.as_deref()?;
+        let (inferred, ..) = Judge { remarks: &mut Vec::new(), questions: &mut Vec::new(), ..*self }.inferred();
+        let widens = |types: &[&str]| types.iter().skip_while(|name| **name != present).contains(&inferred);
+        let has_codes = inferred == "text" && self.profile.numbers.iter().any(|numbers| numbers.code.is_some());
+        let changes = self.profile.filled > 0 && (has_codes || WIDENINGS.into_iter().any(widens));
+        (inferred != present && !changes).then_some(present)
     }
 
     fn inferred(&mut self) -> (&'static str, Spelling, bool) {

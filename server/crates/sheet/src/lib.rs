@@ -19,7 +19,7 @@ mod workbook;
 
 pub use column::Column;
 pub use download::SpreadsheetWriter;
-pub use options::Options;
+pub use options::{KnownColumn, Options};
 pub use rows::{Row, Rows};
 pub use table::Table;
 

@@ -4,18 +4,27 @@ use std::collections::BTreeMap;
 
 use encoding_rs::Encoding;
 use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_report::seed::Choices;
 
 use crate::moment::Order;
 use crate::number::Mark;
 
+#[derive(Clone, Debug)]
+pub struct KnownColumn {
+    pub name: String,
+    /// An inferred type that the column keeps unless its new values need a wider one.
+    pub data_type: Option<String>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// The seed's present columns. Headers that differ from them only in case, spacing or order are
+    /// matched to them.
+    pub known_columns: Vec<KnownColumn>,
     /// SQL types by column name, as in dbt's `column_types`.
-    pub types: BTreeMap<String, String>,
+    pub(crate) types: BTreeMap<String, String>,
     /// Trims text, composes accents and drops rows of bare separators.
-    pub tidy: bool,
-    /// Headers that differ from these names only in case, spacing or order are matched to them.
-    pub known_columns: Vec<String>,
+    pub(crate) tidy: bool,
     pub(crate) delimiter: Option<u8>,
     pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) sheet: Option<String>,
@@ -27,7 +36,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The names that [`Self::set`] takes.
+    /// The names of [`Choices::settings`].
     pub const SETTINGS: [&str; 8] = [
         "delimiter",
         "encoding",
@@ -49,7 +58,16 @@ impl Options {
         ("totals_row", "keep"),
     ];
 
-    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+    pub fn new(choices: &Choices) -> Result<Self> {
+        let mut options = Self { types: choices.types.clone(), tidy: !choices.untidy, ..Self::default() };
+        options.types.retain(|_, data_type| !data_type.is_empty());
+        for (name, value) in choices.settings.iter().filter(|(_, value)| !value.is_empty()) {
+            options.set(name, value)?;
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let wrong = |expected: &str| {
             Diagnostic::new(format!("`{name}` cannot be `{value}`")).hint(format!("use {expected}"))
         };

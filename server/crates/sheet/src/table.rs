@@ -17,7 +17,7 @@ use crate::lines::at_line;
 use crate::profile::{Profile, as_number};
 use crate::rows::tidied;
 use crate::source::Source;
-use crate::{Column, MAX_COLUMNS, Options, counted, excerpt};
+use crate::{Column, KnownColumn, MAX_COLUMNS, Options, counted, excerpt};
 
 const TOTAL_WORDS: [&str; 14] = [
     "total",
@@ -220,7 +220,8 @@ impl Table {
     }
 
     /// The position and name of each column that is kept, known columns first and in their order.
-    fn name_columns(&mut self, profiles: &[Profile], known: &[String]) -> Vec<(usize, String)> {
+    fn name_columns(&mut self, profiles: &[Profile], known: &[KnownColumn]) -> Vec<(usize, String)> {
+        let known = known.iter().map(|column| column.name.clone()).collect_vec();
         let header = &self.shape.header;
         let mut columns: Vec<(usize, String)> = Vec::new();
         for (position, written) in header.iter().enumerate() {
