@@ -75,13 +75,17 @@ impl<'a> Judge<'a> {
 
     /// The present type of a known column, so that one stray cell is reported and changes no type.
     fn kept_type(&self) -> Option<&'a str> {
-        const WIDENINGS: [&[&str]; 2] =
-            [&["integer", "bigint", "double precision", "numeric"], &["date", TIMESTAMP, "timestamp with time zone"]];
+        const WIDENINGS: [&[&str]; 2] = [
+            &["integer", "bigint", "double precision", "numeric"],
+            &["date", TIMESTAMP, "timestamp with time zone"],
+        ];
         let known = self.customs.options.known_columns.iter().find(|known| known.name == self.name)?;
         let present = known.data_type.as_deref()?;
-        let (inferred, ..) = Judge { remarks: &mut Vec::new(), questions: &mut Vec::new(), ..*self }.inferred();
+        let (inferred, ..) =
+            Judge { remarks: &mut Vec::new(), questions: &mut Vec::new(), ..*self }.inferred();
         let widens = |types: &[&str]| types.iter().skip_while(|name| **name != present).contains(&inferred);
-        let has_codes = inferred == "text" && self.profile.numbers.iter().any(|numbers| numbers.code.is_some());
+        let has_codes =
+            inferred == "text" && self.profile.numbers.iter().any(|numbers| numbers.code.is_some());
         let changes = self.profile.filled > 0 && (has_codes || WIDENINGS.into_iter().any(widens));
         (inferred != present && !changes).then_some(present)
     }

@@ -158,7 +158,8 @@ impl Table {
         match skip {
             Some(false) => return,
             Some(true) => {
-                self.remarks.push(Remark::info(format!("The {kind} on line {line} (`{text}`) are left out.")))
+                self.remarks
+                    .push(Remark::info(format!("The {kind} on line {line} (`{text}`) are left out.")));
             }
             None => self.questions.push(Question {
                 setting: format!("{kind}_row"),

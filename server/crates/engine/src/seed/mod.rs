@@ -1,9 +1,47 @@
-//! Loads seeds.
+//! Seeds: files of the project that become tables.
 
-use tidemark_diagnostic::{Diagnostic, Result};
+mod cells;
+mod copy;
+mod file;
+mod load;
+
+use itertools::Itertools;
+use tidemark_diagnostic::Result;
+use tidemark_project::{Node, NodeKind, Project};
+use tidemark_report::run::Level;
+use tidemark_report::seed::Dependent;
 
 use crate::{Job, Outcome};
 
-pub(crate) fn run(_: &Job<'_>) -> Result<Outcome> {
-    Err(Diagnostic::new("this kind of node cannot be run yet"))
+pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
+    let rows = job.write(|| {
+        let sheet = file::read(job.node)?;
+        file::require_settled(&sheet, job.node)?;
+        for remark in &sheet.remarks {
+            job.log(
+                if remark.caution { Level::Warn } else { Level::Info },
+                &format!("{}: {}", job.node.name, remark.text),
+            );
+        }
+        if let Some(warning) = file::unused_types(&sheet, job.node) {
+            job.warn(warning)?;
+        }
+        load::load(job, &sheet)
+    })?;
+    let verb = if job.full_refresh() { "CREATE" } else { "INSERT" };
+    Ok(Outcome::success(format!("{verb} {rows}"), Some(rows)))
+}
+
+/// The models, snapshots and exposures below a node, exposures first.
+pub fn dependents(project: &Project, node: &Node) -> Vec<Dependent> {
+    let below = project.graph().descendants([node.id], None).into_iter().map(|id| project.node(id));
+    below
+        .filter(|node| matches!(node.kind, NodeKind::Model | NodeKind::Snapshot | NodeKind::Exposure))
+        .sorted_by_key(|node| (node.kind != NodeKind::Exposure, &node.name))
+        .map(|node| Dependent {
+            unique_id: node.unique_id.clone(),
+            name: node.label(),
+            kind: node.kind.to_string(),
+        })
+        .collect()
 }
