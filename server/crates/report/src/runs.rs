@@ -179,7 +179,7 @@ pub struct LogLine {
 pub struct RunQuery {
     /// Text in a node's name or a line of the log.
     pub search: String,
-    /// The least level of the log's lines.
+    /// The least level of the log's lines; without it the log is left out.
     pub level: Option<Level>,
     /// The node to show with its SQL.
     pub node: Option<String>,
