@@ -64,6 +64,9 @@ where
 }
 
 fn admit(role: Role) -> Result<Arc<dyn Backend>, Problem> {
+    if role >= Role::Operator {
+        crate::access::note_write("");
+    }
     caller()?.require(role).map_err(forbidden)?;
     use_context().ok_or_else(|| Diagnostic::new("The request reached no backend").into())
 }

@@ -6,6 +6,8 @@ mod backend;
 mod cli;
 mod commands;
 mod invocation;
+mod service;
+mod settings;
 mod terminal;
 mod web;
 mod workspace;

@@ -45,8 +45,10 @@ fn own_card(caller: &Caller) -> AnyView {
     };
     // A new password ends every session, this one too.
     Effect::new(move || {
- if change.get().is_some() { window().location().set_href("/signin").ok(); }
- });
+        if change.get().is_some() {
+            window().location().set_href("/signin").ok();
+        }
+    });
     let sign_out = || view! { <form method="post" action="/signout"><Button>"Sign out"</Button></form> };
     view! {
         <Card title=caller.name.clone() subtitle=format!("You have the {} role.", caller.role) actions=sign_out>

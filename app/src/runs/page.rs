@@ -27,7 +27,7 @@ struct Address {
 }
 
 impl Address {
-    fn run_query(self) -> RunQuery {
+    fn run_query(&self) -> RunQuery {
         let level = match self.level.get().as_str() {
             "debug" => Level::Debug,
             "warn" => Level::Warn,
@@ -81,14 +81,14 @@ pub fn RunPage() -> impl IntoView {
             {cancel.view(|()| ())}
             {retry.view(|_| ())}
             {detail.view(move |detail| view! { {summary(detail.run)}{gantt(detail.timeline, address.node)} })}
-            {move || has_run.get().then(|| lower_half(detail, address))}
+            {move || has_run.get().then(|| lower_half(detail, &address))}
         </Page>
     }
 }
 
 /// Apart from the rest, so that a refresh leaves the filter's focus and the SQL's scrolling alone.
-fn lower_half(detail: Loaded<RunDetail>, address: Address) -> AnyView {
-    let Address { tab, search, level, node, page } = address;
+fn lower_half(detail: Loaded<RunDetail>, address: &Address) -> AnyView {
+    let Address { tab, search, level, node, page } = *address;
     let chosen =
         Memo::new(move |_| detail.map(|detail| Some((detail.chosen.clone()?, detail.run.state))).flatten());
     let levels = move || {

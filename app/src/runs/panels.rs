@@ -58,8 +58,10 @@ fn node_row(node: &RunNode, state: RunState, chosen: Query) -> AnyView {
 pub(super) fn chosen_node(node: RunNode, sql: Option<String>, state: RunState, chosen: Query) -> AnyView {
     let panel = NodeRef::<html::Div>::new();
     Effect::new(move || {
- if let Some(panel) = panel.get() { panel.scroll_into_view(); }
- });
+        if let Some(panel) = panel.get() {
+            panel.scroll_into_view();
+        }
+    });
     let (badge, docs) =
         (node_badge(&node, state), (node.kind != "operation").then(|| links::node(&node.unique_id)));
     let actions = move || {

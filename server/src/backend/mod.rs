@@ -1,6 +1,8 @@
 //! What the pages call: each area implements its trait on [`State`].
 
 pub mod access;
+pub mod alerts;
+pub mod api;
 pub mod catalog;
 pub mod columns;
 pub mod compare;
@@ -15,10 +17,10 @@ pub mod snapshots;
 
 use std::sync::Arc;
 
-use axum::Router;
 use tidemark_app::Backend;
 use tidemark_diagnostic::{Context, Result};
 
+use self::access::Routes;
 use crate::workspace::{ByType, Workspace};
 
 /// What all requests share. Cheap to clone.
@@ -46,11 +48,10 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send
     tokio::task::spawn_blocking(work).await.context("the request was cut short")?
 }
 
-pub fn routes() -> Router<State> {
-    access::routes()
+pub fn routes() -> Routes {
+    api::routes()
         .merge(catalog::routes())
         .merge(compare::routes())
-        .merge(runs::routes())
         .merge(seeds::routes())
         .merge(snapshots::routes())
 }

@@ -105,8 +105,12 @@ impl Cli {
 
     /// `words` leaves out the program's name.
     pub fn parse_words(words: &[String]) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::matches(words)?)
+    }
+
+    pub fn matches(words: &[String]) -> Result<clap::ArgMatches, clap::Error> {
         let words = std::iter::once("tidemark".to_owned()).chain(spelling::normalise(words));
-        Self::from_arg_matches(&Self::grammar().try_get_matches_from(words)?)
+        Self::grammar().try_get_matches_from(words)
     }
 }
 

@@ -8,8 +8,10 @@ mod pages;
 use axum::Router;
 use axum::routing::get;
 pub use listen::serve;
+use tidemark_report::access::Role;
 use tower_http::compression::{CompressionLayer, CompressionLevel};
 
+use crate::backend::access::Routes;
 use crate::backend::{self, State};
 
 /// The address of the stylesheet, for a page that is not part of the app.
@@ -17,11 +19,13 @@ pub fn stylesheet() -> String {
     format!("{}/tidemark.css", assets::FOLDER)
 }
 
-pub fn router(state: &State) -> Router {
-    let answers = Router::new()
-        .route("/events", get(events::changes))
-        .merge(backend::routes())
-        .merge(pages::routes())
-        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest));
-    answers.route("/assets/{version}/{*name}", get(assets::serve)).with_state(state.clone())
+/// Every route but the pages, their server functions and the assets.
+pub fn routes() -> Routes {
+    backend::routes().get("/events", Role::Viewer, events::changes)
+}
+
+fn router() -> Router<State> {
+    let compression = CompressionLayer::new().quality(CompressionLevel::Fastest);
+    let answers = routes().router.merge(pages::routes()).layer(compression);
+    answers.route("/assets/{version}/{*name}", get(assets::serve))
 }

@@ -1,13 +1,13 @@
 //! The server's side of the compare pages.
 
-use axum::Router;
 use tidemark_app::compare::Compare;
 
 use super::State;
+use super::access::Routes;
 
 impl Compare for State {}
 
 /// Uploads, downloads and whatever else is not a server function.
-pub fn routes() -> Router<State> {
-    Router::new()
+pub fn routes() -> Routes {
+    Routes::new()
 }

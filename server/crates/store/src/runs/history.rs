@@ -122,13 +122,11 @@ impl Store {
         Ok(latest.into_iter().map(|latest| (latest.unique_id, latest.outcome)).collect())
     }
 
-    /// Changes whenever a run of the scope makes progress, so it tells when cached results are out of date.
-    pub fn history_version(&self, scope: &Scope) -> Result<String> {
-        const VERSION: &str = "
-            select concat(max(id), ' ', max(finished_at), ' ', sum((tally ->> 'finished')::bigint) filter (where state = 'running'),
-                          ' ', count(*) filter (where state = 'running'), ' ', count(finished_at))
-            from tidemark.runs where scope = $1";
-        Ok(self.session.fetch_one::<(String,)>(VERSION, args![scope.key()])?.0)
+    /// Changes whenever a run of the project is added or ends.
+    pub fn runs_version(&self, scope: &Scope) -> Result<String> {
+        const VERSION: &str =
+            "select concat(max(id), ' ', count(finished_at)) from tidemark.runs where project = $1";
+        Ok(self.session.fetch_one::<(String,)>(VERSION, args![scope.project()])?.0)
     }
 
     /// A node's last outcomes in builds and tests, newest first.

@@ -55,9 +55,13 @@ impl Recorder {
     }
 
     pub fn record(&self, event: &Event) {
-        if self.writer.as_ref().is_ok_and(|writer| !writer.is_finished()) {
-            self.events.lock().push((event.clone(), Utc::now()));
-        }
+        self.events.lock().push((event.clone(), Utc::now()));
+    }
+
+    /// [`Self::record`] as a function that does not borrow the recorder.
+    pub fn observer(&self) -> impl Fn(&Event) + Send + Sync + use<> {
+        let events = self.events.clone();
+        move |event| events.lock().push((event.clone(), Utc::now()))
     }
 
     /// Waits until all is written. An error means that the run has no history, or only part of one.
