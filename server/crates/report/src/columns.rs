@@ -46,6 +46,15 @@ pub struct Step {
 }
 
 impl Step {
+    /// How the column is made, and what is not known of that.
+    pub fn remark(&self) -> String {
+        match (&self.unknown, self.making) {
+            (None, making) => making.label().to_owned(),
+            (Some(reason), Making::Unknown) => format!("unknown: {reason}"),
+            (Some(reason), making) => format!("{}, partly unknown: {reason}", making.label()),
+        }
+    }
+
     pub fn label(&self) -> String {
         self.column.as_ref().map_or_else(|| self.node.clone(), |column| format!("{}.{column}", self.node))
     }

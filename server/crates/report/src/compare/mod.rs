@@ -5,7 +5,7 @@ mod rows;
 
 use std::fmt;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 pub use repair::{Repair, RepairPlan};
 pub use rows::{Cell, DifferingRow, RowFilter, RowPage, Sample};
 use serde::{Deserialize, Serialize};
@@ -138,10 +138,9 @@ pub struct Finding {
 /// The part of a table to compare. The default is all of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
-    /// The first moment of the window, as a date or a timestamp.
-    pub since: Option<String>,
+    pub since: Option<DateTime<Utc>>,
     /// The first moment after the window.
-    pub until: Option<String>,
+    pub until: Option<DateTime<Utc>>,
     /// An SQL condition on the model's columns.
     pub filter: Option<String>,
 }
@@ -151,20 +150,32 @@ impl Scope {
         *self == Self::default()
     }
 
+    pub fn has_window(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+
     /// The flags that ask for this scope.
     pub fn flags(&self) -> Vec<String> {
-        let flags = [("--since", &self.since), ("--until", &self.until), ("--where", &self.filter)];
-        flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?))).collect()
+        self.parts(["--since=", "--until=", "--where="])
+    }
+
+    fn parts(&self, prefixes: [&str; 3]) -> Vec<String> {
+        let written = |moment: DateTime<Utc>| {
+            let text = moment.to_rfc3339_opts(SecondsFormat::AutoSi, true);
+            text.trim_end_matches("T00:00:00Z").to_owned()
+        };
+        let values = [self.since.map(written), self.until.map(written), self.filter.clone()];
+        prefixes
+            .into_iter()
+            .zip(values)
+            .filter_map(|(prefix, value)| Some(format!("{prefix}{}", value?)))
+            .collect()
     }
 }
 
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [("from", &self.since), ("before", &self.until), ("where", &self.filter)];
-        let parts: Vec<_> = parts
-            .into_iter()
-            .filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?)))
-            .collect();
+        let parts = self.parts(["from ", "before ", "where "]);
         if parts.is_empty() { f.write_str("whole table") } else { f.write_str(&parts.join(", ")) }
     }
 }
@@ -173,6 +184,8 @@ impl fmt::Display for Scope {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ColumnMatch {
     pub name: String,
+    /// The type in which it is compared.
+    pub data_type: String,
     pub drift: u64,
     pub pending: u64,
 }
@@ -239,21 +252,20 @@ impl Comparison {
         }
     }
 
+    /// The positions among `columns` of what identifies a row.
+    pub fn key_positions(&self) -> Vec<usize> {
+        let position = |part: &String| self.columns.iter().position(|column| column.name == *part);
+        if self.key.is_empty() {
+            (0..self.columns.len()).collect()
+        } else {
+            self.key.iter().filter_map(position).collect()
+        }
+    }
+
     /// The keys that are on both sides.
     pub fn shared(&self) -> u64 {
         let differing = [self.drift, self.pending].map(|tally| tally.changed + tally.duplicated);
         self.equal + differing.iter().sum::<u64>()
-    }
-
-    /// The share of [`Self::shared`] keys in which a column agrees. A near match never reads as 100%.
-    pub fn match_rate(&self, column: &ColumnMatch) -> String {
-        let differing = u128::from(column.drift + column.pending);
-        if differing == 0 {
-            return "100%".to_owned();
-        }
-        let shared = u128::from(self.shared()).max(differing);
-        let hundredths = (shared - differing) * 10_000 / shared;
-        format!("{}.{:02}%", hundredths / 100, hundredths % 100)
     }
 
     /// One line, such as `drift: 2 missing; pending: 1 changed; 40 keys equal`.
@@ -315,18 +327,4 @@ pub struct ModelComparisons {
     pub repair: Option<Repair>,
     /// The unique ids and names of the tables that are built from this one.
     pub downstream: Vec<(String, String)>,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_near_match_is_not_rounded_up() {
-        let drift = Tally { changed: 1, ..Tally::default() };
-        let comparison = Comparison { equal: 9_999_999, drift, ..Comparison::default() };
-        let column = |drift| ColumnMatch { name: "fee".to_owned(), drift, pending: 0 };
-        assert_eq!(comparison.match_rate(&column(1)), "99.99%");
-        assert_eq!(comparison.match_rate(&column(0)), "100%");
-    }
 }

@@ -23,10 +23,7 @@ impl RepairPlan {
     /// move the watermark past pending keys outside that part.
     pub fn of(comparison: &Comparison, delete_extra: bool) -> Self {
         let pending = if comparison.scope.is_whole() { comparison.pending } else { Tally::default() };
-        Self::for_tallies([comparison.drift, pending], delete_extra)
-    }
-
-    pub fn for_tallies([drift, pending]: [Tally; 2], delete_extra: bool) -> Self {
+        let drift = comparison.drift;
         let extra = drift.extra + pending.extra;
         Self {
             insert: drift.missing + pending.missing,
