@@ -28,6 +28,9 @@ use crate::terminal::Terminal;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    if let Err(error) = load_dot_env() {
+        clap::Error::raw(clap::error::ErrorKind::Io, format!("{error}\n")).exit();
+    }
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let cli = Cli::parse_words(&words).unwrap_or_else(|error| error.exit());
@@ -36,6 +39,19 @@ fn main() {
     let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&cli, words));
     drop(command.map(std::thread::JoinHandle::join));
     std::process::exit(Exit::Aborted as i32);
+}
+
+/// The nearest `.env`, from the working folder upwards, supplies the variables that are not set.
+fn load_dot_env() -> Result<(), Diagnostic> {
+    match dotenvy::dotenv() {
+        // The line may hold a password, so only its name is shown.
+        Err(dotenvy::Error::LineParse(line, _)) => {
+            let name = line.split_once('=').map(|(name, _)| format!(" that sets {name}")).unwrap_or_default();
+            Err(Diagnostic::new(format!("cannot read a line of .env{name}"))
+                .hint("write NAME=value, with single quotes around a value that holds spaces, quotes or `$`"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Ends the process itself, since freeing a large project would only take time.
