@@ -15,7 +15,9 @@ fn card(id: &str) -> String {
 }
 
 fn shows(browser: &Browser, layer: &str, expected: &Value) {
-    let names = format!("return [...document.querySelectorAll('{layer} .name')].map(name => name.textContent).sort()");
+    let names = format!(
+        "return [...document.querySelectorAll('{layer} .name')].map(name => name.textContent).sort()"
+    );
     browser.wait(&format!("the cards {expected}"), || (browser.script(&names) == *expected).then_some(()));
 }
 
@@ -44,7 +46,10 @@ fn the_graph_is_explored_filtered_built_and_exported() {
            canvas.dispatchEvent(new PointerEvent(type, {clientX, clientY: 400, buttons: 1, bubbles: true}));",
     );
     browser.wait("a moved view", || (view_box(&browser)[0] < closer[0]).then_some(()));
-    browser.click("[aria-label='Fit to screen']").click(&card("model.shop.fares")).sees_in(".graph-panel", "fares");
+    browser
+        .click("[aria-label='Fit to screen']")
+        .click(&card("model.shop.fares"))
+        .sees_in(".graph-panel", "fares");
     shows(&browser, ".paths", &json!(["fares", "raw.trips", "stg_trips", "takings"]));
     browser.assert_accessible().press(&[Key::Left.into()]).sees_in(".graph-panel h2", "stg_trips");
 
@@ -53,7 +58,8 @@ fn the_graph_is_explored_filtered_built_and_exported() {
     browser.click(&card("model.shop.fares")).click_on("Next 1");
     browser.click("[aria-label=Close]").click_on("Build selection");
     browser.wait("the table", || project.try_rows("table dev.fares").ok());
-    project.assert_rows("select cents, to_regclass('dev.takings') is null from dev.fares", json!([[250, true]]));
+    project
+        .assert_rows("select cents, to_regclass('dev.takings') is null from dev.fares", json!([[250, true]]));
 
     browser.script("const make = URL.createObjectURL; URL.createObjectURL = file => { file.text().then(text => window.saved = text); return make(file) }");
     browser.click_on("Export SVG");

@@ -6,7 +6,8 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 const LAYERS: usize = 8;
-const SOURCE: (&str, &str) = ("models/sources.yml", "sources:\n  - {name: raw, tables: [{name: payments}]}\n");
+const SOURCE: (&str, &str) =
+    ("models/sources.yml", "sources:\n  - {name: raw, tables: [{name: payments}]}\n");
 const PAYMENTS: &str = "select * from {{ source('raw', 'payments') }}";
 
 #[derive(Default)]
@@ -36,7 +37,11 @@ pub fn all(scale: usize) -> Vec<Workload> {
     };
     let table = |name, files: &[(&str, &str)], prepare, command| Workload {
         name,
-        files: files.iter().chain([&SOURCE]).map(|(path, text)| ((*path).to_owned(), (*text).to_owned())).collect(),
+        files: files
+            .iter()
+            .chain([&SOURCE])
+            .map(|(path, text)| ((*path).to_owned(), (*text).to_owned()))
+            .collect(),
         rows: 2_000_000 * scale,
         prepare,
         churns: true,
@@ -58,7 +63,11 @@ pub fn all(scale: usize) -> Vec<Workload> {
         project("one_model", 2000, "parse", "build --select step_0"),
         project("build", 400, "run", "build"),
         project("docs", 400, "run", "docs generate"),
-        Workload { rows: 0, churns: false, ..table("seed", &[("seeds/shops.csv", &shops(100_000 * scale))], "seed", "seed") },
+        Workload {
+            rows: 0,
+            churns: false,
+            ..table("seed", &[("seeds/shops.csv", &shops(100_000 * scale))], "seed", "seed")
+        },
         snapshot("snapshot_timestamp", "strategy='timestamp', updated_at='changed_at'"),
         snapshot("snapshot_check", "strategy='check', check_cols='all'"),
         table("delete_insert", &[("models/facts.sql", &replacing)], "run", "run"),
@@ -67,7 +76,12 @@ pub fn all(scale: usize) -> Vec<Workload> {
         Workload {
             peer_command: Some("test --select parity"),
             exit: 1,
-            ..table("compare", &[("models/facts.sql", &merging), ("tests/parity.sql", &parity)], "run", "compare")
+            ..table(
+                "compare",
+                &[("models/facts.sql", &merging), ("tests/parity.sql", &parity)],
+                "run",
+                "compare",
+            )
         },
     ]
 }
@@ -95,13 +109,15 @@ pub fn churn(round: usize) -> String {
 
 /// Views and tables in layers, each model described and tested.
 pub fn layered(models: usize) -> Vec<(String, String)> {
-    let rounding = "{% macro rounded(amount, places=2) %}round(({{ amount }})::numeric, {{ places }}){% endmacro %}";
+    let rounding =
+        "{% macro rounded(amount, places=2) %}round(({{ amount }})::numeric, {{ places }}){% endmacro %}";
     let mut files = vec![(SOURCE.0.into(), SOURCE.1.into()), ("macros/rounded.sql".into(), rounding.into())];
     let (mut random, width) = (StdRng::seed_from_u64(1), models.div_ceil(LAYERS));
     for number in 0..models {
         let layer = number / width;
         let sql = if layer == 0 {
-            "select id, state, {{ rounded('amount') }} as amount from {{ source('raw', 'payments') }}".to_owned()
+            "select id, state, {{ rounded('amount') }} as amount from {{ source('raw', 'payments') }}"
+                .to_owned()
         } else {
             let [left, right] = [(); 2].map(|()| random.random_range((layer - 1) * width..layer * width));
             let kind = if layer % 2 == 1 { "table" } else { "view" };
@@ -135,7 +151,12 @@ fn incremental(strategy: &str) -> String {
 fn shops(rows: usize) -> String {
     (1..=rows).fold("id,name,street,area,opened_on,is_open\n".to_owned(), |mut csv, n| {
         let (area, month, day) = (n * 7919 % 100_000, 1 + n % 12, 1 + n % 28);
-        let _ = writeln!(csv, "{n},Shop {n},\"{}, Mill Lane\",{area}.25,2024-{month:02}-{day:02},{}", n % 90, n % 4 > 0);
+        let _ = writeln!(
+            csv,
+            "{n},Shop {n},\"{}, Mill Lane\",{area}.25,2024-{month:02}-{day:02},{}",
+            n % 90,
+            n % 4 > 0
+        );
         csv
     })
 }
