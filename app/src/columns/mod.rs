@@ -18,7 +18,7 @@ pub trait Columns: Send + Sync {
 }
 
 #[server(input = Json)]
-async fn column_trace(unique_id: String, column: String) -> Result<ColumnTrace, Problem> {
+async fn trace_column(unique_id: String, column: String) -> Result<ColumnTrace, Problem> {
     crate::call(Role::Viewer, move |backend| backend.columns().trace(&unique_id, &column)).await
 }
 
@@ -27,7 +27,7 @@ pub fn ColumnLineage(
     #[prop(into)] id: Signal<String>,
     #[prop(into)] column: Signal<String>,
 ) -> impl IntoView {
-    load(move || (id.get(), column.get()), |(id, column)| column_trace(id, column))
+    load(move || (id.get(), column.get()), |(id, column)| trace_column(id, column))
         .view(|trace| trace_view(&trace))
 }
 
@@ -83,7 +83,7 @@ fn step_view(step: &Step) -> AnyView {
     };
     let remark = format!("{}{}", step.remark(), if step.repeated { ", see above" } else { "" });
     view! {
-        <li aria-level=step.depth + 1 style=format!("--depth:{}", step.depth.min(DEEPEST_INDENT))>
+        <li style=format!("--depth:{}", step.depth.min(DEEPEST_INDENT))>
             <span class="mono">{name}</span>
             <span class="column-remark" class:unknown=step.unknown.is_some()>{remark}</span>
         </li>
