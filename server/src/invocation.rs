@@ -118,6 +118,7 @@ impl Invocation {
             target_path: flags.target_path,
             vars,
             no_version_check: !flags.version_check,
+            drafts: std::collections::BTreeMap::new(),
             flags: Flags {
                 which: self.which.into(),
                 full_refresh: nodes.write.full_refresh,

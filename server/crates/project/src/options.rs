@@ -1,17 +1,20 @@
 //! What the command line says about loading and rendering a project.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_template::yaml;
 
-use crate::Map;
+use crate::{Json, Map};
 
 /// The caller resolves `DBT_*` variables into these fields.
 #[derive(Debug, Clone, Default)]
 pub struct LoadOptions {
     /// By default, the nearest folder from the working one upwards that has a `dbt_project.yml`.
     pub project_dir: Option<PathBuf>,
-    /// By default, the first of the working folder, the project's and `~/.dbt` that has a `profiles.yml`.
+    /// By default, the first of the project's folder, the working one and `~/.dbt` that has a `profiles.yml`.
     pub profiles_dir: Option<PathBuf>,
     pub profile: Option<String>,
     pub target: Option<String>,
@@ -22,6 +25,9 @@ pub struct LoadOptions {
     pub flags: Flags,
     /// Skips the `require-dbt-version` check.
     pub no_version_check: bool,
+    /// Files of the root project to take as present with this text, whatever is on disk, by their paths
+    /// from its root. A preview uses them to see the project as it would be.
+    pub drafts: BTreeMap<String, Arc<str>>,
 }
 
 /// What Jinja sees as `flags` and `invocation_args_dict`.
@@ -40,5 +46,27 @@ pub struct Flags {
 
 /// Reads the YAML mapping given to `--vars` or `--args`. `flag` names it in errors.
 pub fn parse_vars(text: &str, flag: &str) -> Result<Map> {
-    Err(Diagnostic::new(format!("{flag} {text} cannot be read yet")))
+    match yaml::parse(text, flag)?.root.to_json() {
+        Json::Object(mapping) => Ok(mapping),
+        Json::Null => Ok(Map::new()),
+        _ => Err(Diagnostic::new(format!("{flag} must be a YAML mapping"))
+            .hint(format!("leave a space after each colon: {flag} '{{key: value}}'"))),
+    }
+}
+
+impl Flags {
+    /// By their names in lower case.
+    pub(crate) fn to_map(&self) -> Map {
+        let mut all = self.other.clone();
+        all.insert("which".into(), self.which.as_str().into());
+        let switches = [
+            ("full_refresh", self.full_refresh),
+            ("empty", self.empty),
+            ("store_failures", self.store_failures),
+            ("fail_fast", self.fail_fast),
+            ("warn_error", self.warn_error),
+        ];
+        all.extend(switches.map(|(name, is_on)| (name.into(), is_on.into())));
+        all
+    }
 }

@@ -2,10 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_template::{Library, Value, value};
 
+use crate::context::Globals;
+use crate::lookup::{Lookup, Names, Wanted};
+use crate::select::Selectors;
+use crate::threads::in_pool;
 use crate::{
     DocBlock, Graph, Group, LoadOptions, Macro, Node, NodeId, NodeKind, Package, RunPhase, Settings, Target,
 };
@@ -14,25 +19,30 @@ use crate::{
 #[derive(Clone)]
 pub struct Project(Arc<Contents>);
 
-struct Contents {
-    options: LoadOptions,
-    settings: Settings,
-    target: Target,
-    packages: Vec<Package>,
-    nodes: Vec<Node>,
-    disabled: Vec<Node>,
-    by_unique_id: HashMap<String, NodeId>,
-    graph: Graph,
-    macros: Vec<Macro>,
-    docs: Vec<DocBlock>,
-    groups: Vec<Group>,
-    warnings: Vec<Diagnostic>,
+pub(crate) struct Contents {
+    pub options: LoadOptions,
+    pub settings: Settings,
+    pub target: Target,
+    pub packages: Vec<Package>,
+    pub globals: Arc<Globals>,
+    pub library: Library,
+    pub nodes: Vec<Node>,
+    pub disabled: Vec<Node>,
+    pub names: Names,
+    pub graph: Graph,
+    pub macros: Vec<Macro>,
+    pub docs: Vec<DocBlock>,
+    pub groups: Vec<Group>,
+    pub selectors: Selectors,
+    pub warnings: Vec<Diagnostic>,
+    pub by_unique_id: OnceLock<HashMap<String, NodeId>>,
+    pub graph_value: OnceLock<Value>,
 }
 
 impl Project {
     /// Reads and checks the whole project, and reports every mistake it finds.
-    pub fn load(_options: &LoadOptions) -> Result<Self, Vec<Diagnostic>> {
-        Err(vec![Diagnostic::new("projects cannot be read yet")])
+    pub fn load(options: &LoadOptions) -> Result<Self, Vec<Diagnostic>> {
+        in_pool(|| crate::parse::project(options)).map(|contents| Self(Arc::new(contents)))
     }
 
     pub fn name(&self) -> &str {
@@ -80,7 +90,8 @@ impl Project {
     }
 
     pub fn by_unique_id(&self, unique_id: &str) -> Option<&Node> {
-        self.0.by_unique_id.get(unique_id).map(|id| self.node(*id))
+        let index = || self.nodes().iter().map(|node| (node.unique_id.clone(), node.id)).collect();
+        self.0.by_unique_id.get_or_init(index).get(unique_id).map(|id| self.node(*id))
     }
 
     /// The node that a person means by `name`: a unique id, a [`Node::label`], or `package.label`.
@@ -138,5 +149,31 @@ impl Project {
 
     pub fn groups(&self) -> &[Group] {
         &self.0.groups
+    }
+
+    /// Every package's macros, ready to be called through [`Self::renderer`].
+    pub fn library(&self) -> &Library {
+        &self.0.library
+    }
+
+    pub(crate) fn globals(&self) -> &Arc<Globals> {
+        &self.0.globals
+    }
+
+    pub(crate) fn selectors(&self) -> &Selectors {
+        &self.0.selectors
+    }
+
+    pub(crate) fn resolve(&self, wanted: Wanted, from_package: &str) -> Result<&Node> {
+        let Contents { names, nodes, disabled, settings, .. } = &*self.0;
+        let lookup = Lookup { names, nodes, disabled, settings };
+        let position =
+            lookup.find(wanted, from_package).map_err(|miss| lookup.explain(wanted, &miss, None))?;
+        Ok(self.node(NodeId(position)))
+    }
+
+    /// What Jinja sees as `graph`. It is large, so it is built when first asked for.
+    pub(crate) fn graph_value(&self) -> Value {
+        self.0.graph_value.get_or_init(|| value::from_json(&self.graph_json())).clone()
     }
 }

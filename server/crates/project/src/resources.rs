@@ -9,7 +9,7 @@ use crate::{Map, Owner};
 #[derive(Debug, Clone, Default)]
 pub struct Macro {
     /// `macro.shop.cents`; a generic test `x` is the macro `test_x`.
-    pub unique_id: Arc<str>,
+    pub unique_id: String,
     pub name: String,
     /// `dbt` for the built-in ones.
     pub package: Arc<str>,

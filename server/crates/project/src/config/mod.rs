@@ -1,6 +1,9 @@
 //! A node's settings after precedence has been applied.
 
-pub(crate) mod defaults;
+mod check;
+mod defaults;
+mod layer;
+mod tree;
 
 use std::sync::{Arc, LazyLock};
 
@@ -8,6 +11,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use self::defaults::Defaults;
+pub(crate) use self::layer::Layer;
+pub(crate) use self::tree::Tree;
 use crate::{Json, Map, NodeKind};
 
 /// Cheap to clone: nodes with the same settings share one value.
@@ -17,11 +22,13 @@ use crate::{Json, Map, NodeKind};
 #[derive(Debug, Clone)]
 pub struct Config(Arc<Settings>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Settings {
     defaults: &'static Defaults,
     set: Map,
     unrendered: Map,
+    /// The keys that `config()` set.
+    called: Vec<String>,
 }
 
 /// One statement of a `pre-hook` or `post-hook`, its Jinja unrendered.
@@ -63,8 +70,28 @@ pub enum Severity {
 static EMPTY: LazyLock<Map> = LazyLock::new(Map::new);
 
 impl Config {
-    pub(crate) fn new(kind: NodeKind, set: Map, unrendered: Map) -> Self {
-        Self(Arc::new(Settings { defaults: defaults::of(kind), set, unrendered }))
+    /// Applies `layers` in order, each over the ones before it.
+    pub(crate) fn new(kind: NodeKind, layers: Vec<&Layer>) -> Self {
+        let defaults = defaults::of(kind);
+        let mut settings = Settings { defaults, set: Map::new(), unrendered: Map::new(), called: Vec::new() };
+        for layer in layers {
+            layer.apply(&mut settings);
+        }
+        if kind == NodeKind::Test {
+            layer::reconcile_stored_failures(&mut settings.set);
+        }
+        Self(Arc::new(settings))
+    }
+
+    /// The same settings with one of them replaced.
+    pub(crate) fn with(&self, key: &str, value: Json) -> Self {
+        let mut settings = Settings::clone(&self.0);
+        settings.set.insert(key.into(), value);
+        Self(Arc::new(settings))
+    }
+
+    pub(crate) fn was_called(&self, key: &str) -> bool {
+        self.0.called.iter().any(|called| layer::canonical(called) == layer::canonical(key))
     }
 
     /// The value that was set, or dbt's default. Null counts as absent.
@@ -73,6 +100,7 @@ impl Config {
     }
 
     pub(crate) fn raw(&self, key: &str) -> Option<&Json> {
+        let key = layer::canonical(key);
         self.0.set.get(key).or_else(|| self.0.defaults.get(key))
     }
 

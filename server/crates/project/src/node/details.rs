@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Constraint, NodeId, Source, UnitTest};
+use super::{Constraint, GenericTest, Source, UnitTest};
 use crate::{Json, Map};
 
 #[derive(Debug, Clone, Default)]
@@ -64,23 +64,6 @@ impl fmt::Display for Version {
             other => other.fmt(f),
         }
     }
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct GenericTest {
-    /// `unique`, `not_null`, `expression_is_true`…
-    pub name: String,
-    pub namespace: Option<String>,
-    /// The arguments as written, Jinja unrendered, with `model` and `column_name`.
-    pub kwargs: Map,
-    /// The column it is declared on, in quotes if the column has `quote: true`.
-    pub column_name: Option<String>,
-    /// The model, seed, snapshot or source that it is declared on.
-    pub attached_to: Option<NodeId>,
-    /// `models.orders`, `sources.raw`…
-    pub file_key_name: String,
-    /// Whether the macro is Tidemark's own, with no part of it overridden by the project or a package.
-    pub is_builtin: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

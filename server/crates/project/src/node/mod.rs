@@ -2,6 +2,7 @@
 
 mod column;
 mod details;
+mod generic_test;
 mod relation;
 mod source;
 mod unit_test;
@@ -10,13 +11,16 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use column::{Column, Constraint, ConstraintKind};
-pub use details::{Details, Exposure, GenericTest, Model, Operation, Owner, RunPhase, Semantic, Version};
+pub use details::{Details, Exposure, Model, Operation, Owner, RunPhase, Semantic, Version};
+pub use generic_test::GenericTest;
 pub use relation::{Quoting, RelationName};
 use serde::Serialize;
 pub use source::{Freshness, Period, Source, Threshold};
 use tidemark_diagnostic::Place;
+use tidemark_template::Template;
 pub use unit_test::{Fixture, FixtureFormat, FixtureRows, Given, Overrides, UnitTest};
 
+use crate::lookup::Wanted;
 use crate::{Config, Map, SourceFile};
 
 /// The position of an enabled node in [`crate::Project::nodes`]. It holds for one load only.
@@ -119,7 +123,28 @@ pub struct Mentions {
     /// A name, or a package and a name.
     pub functions: Vec<Vec<String>>,
     /// Unique ids of the macros it calls itself.
-    pub macros: Vec<Arc<str>>,
+    pub macros: Vec<String>,
+}
+
+impl Mentions {
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.refs.extend(more.refs);
+        self.sources.extend(more.sources);
+        self.metrics.extend(more.metrics);
+        self.functions.extend(more.functions);
+        for called in more.macros {
+            if !self.macros.contains(&called) {
+                self.macros.push(called);
+            }
+        }
+    }
+
+    pub(crate) fn wanted(&self) -> impl Iterator<Item = Wanted<'_>> {
+        let sources = self.sources.iter().map(Wanted::Source);
+        let metrics = self.metrics.iter().map(|names| Wanted::Metric(names));
+        let functions = self.functions.iter().map(|names| Wanted::Function(names));
+        sources.chain(self.refs.iter().map(Wanted::Ref)).chain(metrics).chain(functions)
+    }
 }
 
 /// A model, seed, snapshot, test, source or other resource.
@@ -162,6 +187,17 @@ pub struct Node {
     pub depends_on: Vec<NodeId>,
     pub mentions: Mentions,
     pub details: Details,
+    pub(crate) template: Parsed,
+}
+
+/// A node's code, kept from parsing so that compiling need not read it again; `None` if it has no Jinja.
+#[derive(Clone, Default)]
+pub(crate) struct Parsed(pub Option<Template>);
+
+impl fmt::Debug for Parsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Parsed")
+    }
 }
 
 impl Node {
@@ -172,6 +208,12 @@ impl Node {
     /// Whether the node names a table or view: sources, seeds, snapshots and models that are not ephemeral.
     pub fn has_relation(&self) -> bool {
         self.kind == NodeKind::Source || (self.kind.is_refable() && !self.is_ephemeral())
+    }
+
+    pub(crate) fn is_python(&self) -> bool {
+        std::path::Path::new(&self.file.path)
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
     }
 
     /// Whether the node has Jinja for [`crate::Project::compile`].
@@ -187,6 +229,21 @@ impl Node {
             (None, Some(version)) => format!("{}.v{version}", self.name),
             (None, None) => self.name.clone(),
         }
+    }
+
+    /// The name, and for a unit test the version of its model: `rounds_down_v2`.
+    pub(crate) fn versioned_name(&self) -> String {
+        let version = self.unit_test().and_then(|test| test.version.as_ref());
+        version.map_or_else(|| self.name.clone(), |version| format!("{}_v{version}", self.name))
+    }
+
+    /// What follows `__dbt__cte__` when the node is read as a CTE.
+    pub(crate) fn cte_suffix(&self) -> String {
+        let name = self.source().map_or_else(
+            || self.relation.identifier.clone(),
+            |source| format!("{}__{}", source.source_name, self.name),
+        );
+        name.replace(|letter: char| !letter.is_alphanumeric() && letter != '_', "_")
     }
 
     /// Where its SQL goes below `target/compiled` and `target/run`: `shop/models/orders.sql`.

@@ -1,14 +1,16 @@
 //! Rendering a project's Jinja with `execute` on.
 
+mod ctes;
+mod render;
+
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
-use tidemark_diagnostic::{Diagnostic, Result};
-type Value = crate::Json;
-pub trait Database: Send + Sync {}
+use tidemark_diagnostic::Result;
+use tidemark_template::{Database, Value};
 
-use crate::{Flags, Node, NodeId, Overrides, Project, RelationName};
+use crate::{Flags, Node, NodeId, Overrides, RelationName};
 
 /// What one render sees besides the project. Make one for an invocation, and clone and adjust it for each node.
 #[derive(Clone)]
@@ -82,36 +84,5 @@ impl Runtime {
             references: None,
             batch: None,
         }
-    }
-}
-
-impl Project {
-    /// The invocation that parsing saw: its id, start and flags.
-    pub fn runtime(&self) -> Runtime {
-        Runtime::new(self.options().flags.clone())
-    }
-
-    /// The SQL of a node that [`Node::has_code`]. A data test gives the query for its failing rows.
-    pub fn compile(&self, _node: &Node, _runtime: &Runtime) -> Result<Compiled> {
-        Err(Diagnostic::new("nodes cannot be compiled yet"))
-    }
-
-    /// Renders a hook, a query comment or other text as `node` would, or as the root project would.
-    ///
-    /// Ephemeral models that it reads are injected, so this also serves `show --inline`.
-    pub fn render(&self, _node: Option<&Node>, _text: &str, _runtime: &Runtime) -> Result<String> {
-        Err(Diagnostic::new("text cannot be rendered yet"))
-    }
-
-    /// Calls `name` or `package.name` with positional and named arguments.
-    pub fn call_macro(
-        &self,
-        _node: Option<&Node>,
-        _name: &str,
-        _positional: Vec<Value>,
-        _named: Vec<(String, Value)>,
-        _runtime: &Runtime,
-    ) -> Result<Value> {
-        Err(Diagnostic::new("macros cannot be called yet"))
     }
 }

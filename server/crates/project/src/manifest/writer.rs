@@ -1,0 +1,88 @@
+//! Writes a large JSON object piece by piece, serialising in parallel and masking secrets.
+
+use std::borrow::Cow;
+use std::io::{Error, Result, Write};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::ser::Formatter;
+use tidemark_diagnostic::secrets::mask;
+
+/// Entries that one thread serialises at a time.
+const PIECE: usize = 128;
+/// Entries held in memory at a time.
+const WINDOW: usize = 16 * PIECE;
+
+pub(super) struct ObjectWriter<W> {
+    out: W,
+    separator: char,
+}
+
+impl<W: Write> ObjectWriter<W> {
+    pub fn new(out: W) -> Self {
+        Self { out, separator: '{' }
+    }
+
+    fn key(&mut self, key: &str) -> Result<()> {
+        write!(self.out, "{}\"{key}\":", std::mem::replace(&mut self.separator, ','))
+    }
+
+    pub fn value(&mut self, key: &str, value: &impl Serialize) -> Result<()> {
+        self.key(key)?;
+        self.out.write_all(masked_json(value)?.as_bytes())
+    }
+
+    /// An object with one entry for each item.
+    pub fn map<'a, T: Sync, V: Serialize>(
+        &mut self,
+        key: &str,
+        items: &'a [T],
+        entry: impl Fn(&'a T) -> (&'a String, V) + Sync,
+    ) -> Result<()> {
+        self.key(key)?;
+        let mut separator = "";
+        self.out.write_all(b"{")?;
+        for window in items.chunks(WINDOW) {
+            let pieces = window.par_chunks(PIECE).map(|piece| masked_json(&Entries(piece, &entry)));
+            for piece in pieces.collect::<Result<Vec<String>>>()? {
+                let entries =
+                    piece.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
+                write!(self.out, "{}{entries}", std::mem::replace(&mut separator, ","))?;
+            }
+        }
+        self.out.write_all(b"}")
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.out.write_all(b"}")?;
+        self.out.flush()
+    }
+}
+
+struct Entries<'a, T, F>(&'a [T], F);
+
+impl<'a, T, V: Serialize, F: Fn(&'a T) -> (&'a String, V)> Serialize for Entries<'a, T, F> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(&self.1))
+    }
+}
+
+/// Masks inside strings only, so that a secret such as `1` cannot break the JSON.
+struct Masking;
+
+impl Formatter for Masking {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> Result<()> {
+        writer.write_all(mask(fragment).as_bytes())
+    }
+}
+
+/// Masking string by string is slow, so it is done only when a secret is there.
+fn masked_json(value: &impl Serialize) -> Result<String> {
+    let plain = serde_json::to_string(value)?;
+    if let Cow::Borrowed(_) = mask(&plain) {
+        return Ok(plain);
+    }
+    let mut masked = Vec::with_capacity(plain.len());
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut masked, Masking))?;
+    String::from_utf8(masked).map_err(Error::other)
+}
