@@ -27,7 +27,7 @@ use tidemark_project::{Node, Project, RelationName, Runtime, Target};
 use tidemark_warehouse::{Relation, Session, Settings, Warehouse};
 
 /// Templates may nest deeply, so every thread that renders needs a stack of this size.
-pub const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = tidemark_template::STACK_SIZE;
 
 /// Cheap to clone.
 #[derive(Clone)]

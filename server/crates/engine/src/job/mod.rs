@@ -1,11 +1,13 @@
 //! One node's work, on one session.
 
+mod database;
 mod outcome;
 mod rendering;
 mod write;
 
 use std::sync::Arc;
 
+pub(crate) use database::Adapter;
 pub use outcome::Outcome;
 use parking_lot::Mutex;
 pub use rendering::Rendering;
@@ -13,6 +15,7 @@ pub(crate) use rendering::runtime;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Node, Project, QueryComment, Runtime};
 use tidemark_report::run::{Event, Level};
+use tidemark_template::value;
 use tidemark_warehouse::{Relation, Session};
 pub use write::Stages;
 
@@ -96,7 +99,9 @@ impl<'a> Job<'a> {
             QueryComment::Custom { comment, append } => (comment.as_deref(), *append),
         };
         let comment = if let Some(template) = template {
-            let runtime = self.run.runtime().clone();
+            let mut runtime = self.run.runtime().clone();
+            runtime.names.insert("node".into(), value::from_json(&project.node_json(self.node, None)));
+            runtime.names.insert("connection_name".into(), self.node.unique_id.as_str().into());
             project.render(None, template, &runtime).map_err(|error| error.note("in `query-comment`"))?
         } else {
             let target = project.target();

@@ -7,6 +7,7 @@ use tidemark_diagnostic::Result;
 use tidemark_project::{Batch, Flags, Node, Overrides, Reference, RelationName, Runtime};
 use tidemark_warehouse::Session;
 
+use super::Adapter;
 use crate::{Run, relation_of};
 
 /// The default renders a node as the run would.
@@ -20,16 +21,16 @@ pub struct Rendering {
 
 pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, rendering: &Rendering) -> Runtime {
     let mut runtime = run.runtime().clone();
+    let adapter = Adapter { run: run.clone(), session: session.clone(), node: node.map(|node| node.id) };
+    runtime.database = Some(Arc::new(adapter));
     runtime.batch.clone_from(&rendering.batch);
     if rendering.full_refresh {
         runtime.flags = Arc::new(Flags { full_refresh: true, ..(*runtime.flags).clone() });
         let macros = [("is_incremental".into(), false.into()), ("should_full_refresh".into(), true.into())];
-        runtime.overrides =
-            Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
+        runtime.overrides = Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
     }
     let options = run.options();
-    let sample =
-        options.sample.filter(|_| node.is_some_and(|node| node.kind == tidemark_project::NodeKind::Model));
+    let sample = options.sample.filter(|_| node.is_some_and(|node| node.kind == tidemark_project::NodeKind::Model));
     let span = match (rendering.batch.as_ref().map(|batch| (batch.start, batch.end)), sample) {
         (Some(batch), Some(sample)) => Some((batch.0.max(sample.0), batch.1.min(sample.1))),
         (batch, sample) => batch.or(sample),

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use chrono::Utc;
+use indexmap::IndexMap;
 use tidemark_diagnostic::Result;
 use tidemark_project::{Json, RunPhase};
 use tidemark_report::run::{Event, NodeResult, Status};
+use tidemark_template::{Call, Object, Value, value};
 
 use super::Run;
 use crate::{Job, Outcome, artifacts};
@@ -13,6 +15,7 @@ use crate::{Job, Outcome, artifacts};
 /// Each hook commits by itself, and those after a failed one are skipped.
 pub fn run(run: &Run, phase: RunPhase, results: &[NodeResult]) -> Vec<NodeResult> {
     let hooks = run.engine().project.hooks(phase);
+    let names = if phase == RunPhase::End && !hooks.is_empty() { ending(run, results) } else { IndexMap::new() };
     // `--fail-fast` has cancelled the run's own scope by now.
     let warehouse = &run.engine().warehouse;
     let session = if warehouse.is_cancelled() { warehouse.scope().session() } else { warehouse.session() };
@@ -24,7 +27,7 @@ pub fn run(run: &Run, phase: RunPhase, results: &[NodeResult]) -> Vec<NodeResult
             Ok(Outcome::skipped())
         } else {
             run.emit(&Event::NodeStarted { unique_id: hook.unique_id.clone(), thread: 1, at: started });
-            perform(&job)
+            perform(&job, &names)
         };
         let mut result = job.conclude(outcome, started, 1);
         has_failed = result.status != Status::Success;
@@ -35,11 +38,49 @@ pub fn run(run: &Run, phase: RunPhase, results: &[NodeResult]) -> Vec<NodeResult
     ended
 }
 
-fn perform(job: &Job<'_>) -> Result<Outcome> {
+fn perform(job: &Job<'_>, names: &IndexMap<String, Value>) -> Result<Outcome> {
     let mut runtime = job.runtime(&crate::Rendering::default())?;
+    runtime.names.extend(names.clone());
     let sql = job.compile_in(&runtime)?;
     if !sql.trim().is_empty() {
         job.session.batch(&sql)?;
     }
     Ok(Outcome::default())
+}
+
+/// The names that only `on-run-end` sees.
+fn ending(run: &Run, results: &[NodeResult]) -> IndexMap<String, Value> {
+    let project = &run.engine().project;
+    let (mut shown, mut schemas) = (Vec::new(), BTreeSet::new());
+    for result in results.iter().filter(|result| result.kind != "operation" || result.status.is_failure()) {
+        let Some(node) = project.by_unique_id(&result.unique_id) else { continue };
+        if node.kind.is_refable() && result.status == Status::Success {
+            schemas.insert((&*node.relation.database, &*node.relation.schema));
+        }
+        let mut fields = artifacts::result_json(result);
+        fields["node"] = project.node_json(node, run.compiled().get(&node.id));
+        shown.push(value::object(ResultObject(fields)));
+    }
+    let pair = |(database, schema): &(&str, &str)| value::list([Value::from(*database), Value::from(*schema)]);
+    IndexMap::from([
+        ("results".into(), value::list(shown)),
+        ("schemas".into(), value::list(schemas.iter().map(|(_, schema)| Value::from(*schema)))),
+        ("database_schemas".into(), value::list(schemas.iter().map(pair))),
+    ])
+}
+
+struct ResultObject(Json);
+
+impl Object for ResultObject {
+    fn type_name(&self) -> &'static str {
+        "RunResult"
+    }
+
+    fn attribute(&self, name: &str) -> Option<Value> {
+        self.0.get(name).map(value::from_json)
+    }
+
+    fn method(&self, name: &str, _: &Call<'_>) -> Result<Option<Value>> {
+        Ok((name == "to_dict").then(|| value::from_json(&self.0)))
+    }
 }

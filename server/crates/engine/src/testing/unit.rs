@@ -8,6 +8,7 @@ use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{FixtureRows, Given, Json, Node, NodeId, Reference, UnitTest};
 use tidemark_report::run::Status;
+use tidemark_template::{Relation, value};
 use tidemark_warehouse::{Column, Field, Isolation, Rows};
 
 use super::{fixture, passed};
@@ -41,8 +42,11 @@ fn model_over_fixtures(job: &Job<'_>, test: &UnitTest) -> Result<String> {
         fixtures.insert(given.node, given_rows(job, given)?);
     }
     let this = fixtures.get(&model.id).cloned();
-    let own_name = &model.name;
-    if this.is_some() {}
+    let own = Relation::ephemeral(&model.name);
+    let own_name = own.render();
+    if this.is_some() {
+        runtime.names.insert("this".into(), value::object(own));
+    }
     runtime.references = Some(Arc::new(move |input| match fixtures.get(&input.id) {
         Some(query) => Ok(Reference { query: Some(query.clone()), ..Reference::default() }),
         None => Err(Diagnostic::new(format!("the unit test gives no rows for `{}`", input.label()))
@@ -76,10 +80,7 @@ fn input_columns(job: &Job<'_>, input: &Node) -> Result<Vec<Column>> {
         }
     }
     Err(Diagnostic::new(format!("the types of `{}` are unknown, since it has not been built", input.label()))
-        .hint(format!(
-            "build it first, if need be with `run --empty --select {}`, or use `format: sql`",
-            input.name
-        )))
+        .hint(format!("build it first, if need be with `run --empty --select {}`, or use `format: sql`", input.name)))
 }
 
 /// One union, so that both sides take the same types. The first column says which side a row is of.
@@ -104,8 +105,7 @@ fn both_sides(job: &Job<'_>, test: &UnitTest, actual: &str) -> Result<Rows> {
 fn differences(sides: &Rows) -> Option<String> {
     let mut surplus: BTreeMap<Vec<String>, isize> = BTreeMap::new();
     for (at, row) in sides.rows.iter().enumerate() {
-        let cells =
-            row.iter().zip(&sides.fields).skip(1).map(|(cell, field)| canonical(cell.as_deref(), field));
+        let cells = row.iter().zip(&sides.fields).skip(1).map(|(cell, field)| canonical(cell.as_deref(), field));
         *surplus.entry(cells.collect()).or_default() += if sides.is_true(at, 0) { 1 } else { -1 };
     }
     let differing = surplus.iter().flat_map(|(row, count)| {
