@@ -5,7 +5,7 @@ use tidemark_diagnostic::Result;
 use tidemark_project::{Node, NodeKind};
 use tidemark_report::housekeeping::{IndexAdvice, PartitionSize, QueryPlan, Storage};
 use tidemark_warehouse::dialect::{Layout, Partition};
-use tidemark_warehouse::{Ident, Isolation, Relation, RelationKind, Session, args};
+use tidemark_warehouse::{Column, Ident, Isolation, Relation, RelationKind, Session, args};
 
 use crate::model::incremental::{Incremental, Strategy, key_parts};
 use crate::model::microbatch::Schedule;
@@ -52,7 +52,7 @@ pub fn plan(engine: &Engine, node: &Node) -> Result<QueryPlan> {
 fn missing_indexes(session: &Session, node: &Node, layout: &Layout) -> Result<Vec<IndexAdvice>> {
     let table = relation_of(node);
     let (indexes, columns) = (indexes::Existing::on(session, &table)?, session.columns(&table)?);
-    let advice = searches(node).into_iter().filter_map(|(written, reason)| {
+    let advice = searches(node, &columns).into_iter().filter_map(|(written, reason)| {
         let names: Vec<Ident> = written.iter().map(|name| column_named(name)).collect::<Option<_>>()?;
         let exist = names.iter().all(|name| columns.iter().any(|column| column.name == *name));
         let is_served = names.iter().any(|name| indexes.iter().any(|index| index.starts_with(name)));
@@ -69,7 +69,7 @@ fn missing_indexes(session: &Session, node: &Node, layout: &Layout) -> Result<Ve
 }
 
 /// The columns by which every run searches the node's table, and why.
-fn searches(node: &Node) -> Vec<(Vec<String>, &'static str)> {
+fn searches(node: &Node, columns: &[Column]) -> Vec<(Vec<String>, &'static str)> {
     if let Some(source) = node.source() {
         let reason = "Each freshness check reads the whole table to find its newest loaded_at_field.";
         return source.loaded_at_field.iter().map(|column| (vec![column.clone()], reason)).collect();
@@ -83,9 +83,20 @@ fn searches(node: &Node) -> Vec<(Vec<String>, &'static str)> {
     }
     if strategy != Strategy::Microbatch {
         let reason = "Each run reads the whole table to find its watermark.";
-        searches.extend(node.config.str("event_time").map(|column| (vec![column.to_owned()], reason)));
+        let names = columns.iter().map(|column| column.name.as_str()).collect_vec();
+        let watermark = crate::compare::watermark(node, &names).and_then(|at| columns.get(at));
+        searches.extend(watermark.map(|column| (vec![as_written(&column.name)], reason)));
     }
     searches
+}
+
+/// Quoted only where a person would have to quote it.
+fn as_written(name: &Ident) -> String {
+    if column_named(name.as_str()).as_ref() == Some(name) {
+        name.as_str().to_owned()
+    } else {
+        name.to_string()
+    }
 }
 
 fn measure(session: &Session, layout: &Layout, partitions: &[Partition]) -> Result<Vec<PartitionSize>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{Node, NodeKind, Reference, RelationName};
+use tidemark_project::{Node, NodeKind, Reference};
 use tidemark_report::run::{Level, Status};
 use tidemark_warehouse::{Ident, Relation, args, literal};
 
@@ -117,9 +117,7 @@ impl<'a> Audit<'a> {
     fn compile(&self, test: &Job<'_>, table: &Relation) -> Result<Arc<str>> {
         let mut runtime = test.runtime(&Rendering::default())?;
         let (model, usual) = (self.job.node.id, runtime.references.take());
-        let mut audited =
-            RelationName { identifier: table.name.as_str().into(), ..self.job.node.relation.clone() };
-        audited.quoting.identifier = true;
+        let audited = super::name_of_staged(self.job, table);
         runtime.references = Some(Arc::new(move |input| {
             let reference = usual.as_ref().map_or_else(|| Ok(Reference::default()), |usual| usual(input))?;
             Ok(if input.id == model {

@@ -114,6 +114,8 @@ fn render<'n>(
     names: impl IntoIterator<Item = (&'n str, Json)>,
 ) -> Result<String> {
     let mut runtime = job.runtime(&Rendering::default())?;
-    runtime.names.extend(names.into_iter().map(|(name, json)| (name.to_owned(), tidemark_template::value::from_json(&json))));
+    runtime.names.extend(
+        names.into_iter().map(|(name, json)| (name.to_owned(), tidemark_template::value::from_json(&json))),
+    );
     job.project().render(Some(job.node), template, &runtime)
 }

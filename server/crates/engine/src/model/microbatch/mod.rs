@@ -9,13 +9,14 @@ use serde_json::json;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Batch, Overrides};
 use tidemark_report::run::{Level, Status};
+use tidemark_template::value;
 use tidemark_warehouse::dialect::Layout;
 use tidemark_warehouse::{Relation, args};
 
 pub(crate) use self::calendar::Calendar;
 use super::audit::Audit;
 use super::incremental::{self, Incremental, Loader};
-use super::{run_sql_header, table};
+use super::{name_of_staged, run_sql_header, table};
 use crate::{Job, Outcome, Rendering, Stages};
 
 /// The batches that a run takes.
@@ -145,12 +146,11 @@ impl Microbatch<'_> {
         job.progress(&format!("batch {}", batch.id), Some((at as u64, self.schedule.batches.len() as u64)));
         let mut runtime =
             job.runtime(&Rendering { full_refresh: table.is_none(), batch: Some(batch.clone()) })?;
-        if table.is_none() {
-            return job.compile_in(&runtime);
-        }
+        let Some(table) = table else { return job.compile_in(&runtime) };
         let macros = [("is_incremental".into(), true.into()), ("should_full_refresh".into(), false.into())];
         runtime.overrides =
             Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
+        runtime.names.insert("this".into(), value::object(name_of_staged(job, table).to_relation()));
         job.compile_in(&runtime)
     }
 
