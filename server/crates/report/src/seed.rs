@@ -186,11 +186,40 @@ impl Preview {
     }
 }
 
+/// A file that the server holds until it is loaded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Staged {
+    pub id: String,
+    pub file_name: String,
+    pub bytes: u64,
+    /// The version that it is a copy of.
+    pub restores: Option<i32>,
+}
+
+/// The refusal of a file past [`MAX_UPLOAD_BYTES`].
+pub fn too_large() -> Diagnostic {
+    Diagnostic::new(format!("the file is larger than the limit of {} MB", MAX_UPLOAD_BYTES / 1_000_000))
+        .hint("bulk data belongs in a source: load it into the database, and declare it under `sources:`")
+}
+
+/// A seed's name for a file: `Branch list (2).xlsx` gives `branch_list_2`.
+pub fn name_for(file_name: &str) -> String {
+    let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem).to_lowercase();
+    let words =
+        stem.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|word| !word.is_empty());
+    match words.collect::<Vec<_>>().join("_") {
+        name if name.starts_with(|c: char| c.is_ascii_alphabetic()) => name,
+        name if name.is_empty() => "new_seed".to_owned(),
+        name => format!("seed_{name}"),
+    }
+}
+
 /// How an attempt to load an upload ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Loaded {
-    /// `version` is `None` where no history can be kept.
-    Done { version: Option<i32>, preview: Box<Preview> },
+    /// `version` is `None` where no history can be kept. `afterwards` is the error of a hook that ran
+    /// after the commit.
+    Done { version: Option<i32>, preview: Box<Preview>, afterwards: Option<Diagnostic> },
     /// Nothing was written; the preview says why.
     Blocked(Box<Preview>),
     /// Nothing was written, since the seed is no longer as previewed. This is the preview as of now.
@@ -226,15 +255,12 @@ pub struct SeedDetail {
     /// Newest first.
     pub versions: Vec<Version>,
     pub dependents: Vec<Dependent>,
-    /// The table's rows, or those of the version asked for. `None` before the first load.
-    pub page: Result<Option<RowPage>, Diagnostic>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RowPage {
     pub grid: Grid,
     pub types: Vec<String>,
-    pub offset: u64,
     pub total: u64,
 }
 

@@ -1,8 +1,13 @@
 //! A seed's file, read as its config says.
 
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
 use itertools::Itertools;
+use sha2::{Digest, Sha256};
 use tidemark_diagnostic::{Diagnostic, Place, Result};
 use tidemark_project::Node;
+use tidemark_report::grid::Grid;
 use tidemark_report::seed::{Answer, BadCell, BadCells, Choices, Question};
 use tidemark_sheet::{Options, Table};
 
@@ -88,4 +93,33 @@ pub(super) fn unused_types(sheet: &Table, node: &Node) -> Option<Diagnostic> {
         unused.iter().join(", ")
     );
     Some(Diagnostic::new(message).code("JinjaLogWarning").suggest(first, names()))
+}
+
+/// Some of a file's rows, as they would be loaded.
+pub(super) fn rows_of(sheet: &Table, offset: u64, limit: u64) -> Result<Grid> {
+    let mut grid =
+        Grid { columns: sheet.columns.iter().map(|column| column.name.clone()).collect(), rows: Vec::new() };
+    let mut rows = sheet.rows()?;
+    for position in 0..offset.saturating_add(limit) {
+        let Some(row) = rows.advance()? else { break };
+        if position >= offset {
+            grid.rows.push(row.cells().map(|cell| cell.map(str::to_owned)).collect());
+        }
+    }
+    Ok(grid)
+}
+
+/// `None` when there is no such file.
+pub(super) fn checksum(path: &Path) -> Result<Option<String>> {
+    let mut file = match fs_err::File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        other => other?,
+    };
+    let (mut digest, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(Some(hex::encode(digest.finalize()))),
+            length => digest.update(&buffer[..length]),
+        }
+    }
 }

@@ -37,12 +37,16 @@ const PRESENT: &str = "
            exists (select from pg_constraint where confrelid = c.oid and conrelid <> c.oid) as has_referrers
     from pg_class c where c.oid = to_regclass($1)";
 
-/// A table's columns, with names as the seed's `quote_columns` makes them.
+pub(super) fn column_name(node: &Node, column: &tidemark_sheet::Column) -> Ident {
+    let is_quoted = node.config.bool("quote_columns").unwrap_or(true);
+    if is_quoted { Ident::new(&column.name) } else { Ident::from_sql(&column.name) }
+}
+
+/// The name and type of each column of a seed's table.
 pub(super) struct Shape(pub Vec<(Ident, String)>);
 
 impl Shape {
     pub fn of(session: &Session, node: &Node, sheet: &Table) -> Result<Self> {
-        let is_quoted = node.config.bool("quote_columns").unwrap_or(true);
         let lacks_values = |column: &tidemark_sheet::Column| column.filled == 0 && !column.declared;
         let present = if sheet.columns.iter().any(lacks_values) {
             session.columns(&crate::relation_of(node))?
@@ -50,7 +54,7 @@ impl Shape {
             Vec::new()
         };
         let columns = sheet.columns.iter().map(|column| {
-            let name = if is_quoted { Ident::new(&column.name) } else { Ident::from_sql(&column.name) };
+            let name = column_name(node, column);
             // Without values there is nothing to say that a column's type has changed.
             let kept = present.iter().find(|old| old.name == name && lacks_values(column));
             (name, kept.map_or(&column.data_type, |old| &old.data_type).clone())

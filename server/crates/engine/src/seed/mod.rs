@@ -3,7 +3,9 @@
 mod cells;
 mod copy;
 mod file;
+pub mod history;
 mod load;
+mod upload;
 
 use itertools::Itertools;
 use tidemark_diagnostic::Result;
@@ -11,10 +13,12 @@ use tidemark_project::{Node, NodeKind, Project};
 use tidemark_report::run::Level;
 use tidemark_report::seed::Dependent;
 
+pub use self::upload::{Signature, Upload};
 use crate::{Job, Outcome};
 
 pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
     let rows = job.write(|| {
+        upload::Journal::recover(job.project(), &job.session)?;
         let sheet = file::read(job.node)?;
         file::require_settled(&sheet, job.node)?;
         for remark in &sheet.remarks {
@@ -30,6 +34,12 @@ pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
     })?;
     let verb = if job.full_refresh() { "CREATE" } else { "INSERT" };
     Ok(Outcome::success(format!("{verb} {rows}"), Some(rows)))
+}
+
+/// The names that the seed's table will have, for a seed that has not been loaded.
+pub fn column_names(node: &Node) -> Result<Vec<String>> {
+    let name = |column: &tidemark_sheet::Column| load::column_name(node, column).as_str().to_owned();
+    Ok(file::read(node)?.columns.iter().map(name).collect())
 }
 
 /// The models, snapshots and exposures below a node, exposures first.

@@ -1,0 +1,70 @@
+//! Runs a seed's tests on rows that are not yet in its table.
+
+use std::sync::Arc;
+
+use tidemark_diagnostic::Result;
+use tidemark_project::{Node, NodeKind, Quoting, Reference, RelationName};
+use tidemark_report::grid::Grid;
+use tidemark_report::run::Status;
+use tidemark_report::seed::TestTrial;
+use tidemark_warehouse::{Relation, sqlstate};
+
+use crate::{Job, Rendering, operation, testing};
+
+const FAILING_ROWS: u64 = 10;
+
+/// Failures first.
+pub(super) fn run_tests(job: &Job<'_>, staged: &Relation) -> Vec<TestTrial> {
+    let (project, seed) = (job.project(), job.node.id);
+    let below = project.graph().descendants([seed], None);
+    let trial = |test: &Node| {
+        let mut trial = TestTrial {
+            unique_id: test.unique_id.clone(),
+            name: test.name.clone(),
+            status: Status::Skipped,
+            message: None,
+            failing_rows: Grid::default(),
+        };
+        let others = || test.depends_on.iter().filter(|parent| **parent != seed);
+        let is_own = test.generic_test().map_or(others().count() == 0, |test| test.attached_to == Some(seed));
+        if others().any(|parent| below.contains(parent)) && is_own {
+            trial.message =
+                Some("It reads a model that is built from this seed, so it runs after the build.".into());
+            return trial;
+        }
+        match job.session.attempt(|| judge(&job.for_node(test), job.node, staged, &mut trial)) {
+            Ok(()) => {}
+            Err(error) if error.has_code(sqlstate::UNDEFINED_TABLE) && others().count() > 0 => {
+                trial.message = Some(format!("It cannot run yet: {}.", error.message));
+            }
+            Err(error) => (trial.status, trial.message) = (Status::Error, Some(error.message)),
+        }
+        // Another node's test may fail for reasons of that node's own.
+        if !is_own && trial.status.is_failure() {
+            trial.status = Status::Warn;
+        }
+        trial
+    };
+    let mut trials: Vec<_> =
+        project.tests_of(seed).filter(|test| test.kind == NodeKind::Test).map(trial).collect();
+    trials.sort_by_key(|trial| (!trial.status.is_failure(), trial.status == Status::Pass));
+    trials
+}
+
+fn judge(job: &Job<'_>, seed: &Node, staged: &Relation, trial: &mut TestTrial) -> Result<()> {
+    let quoting = Quoting { identifier: true, ..seed.relation.quoting };
+    let stand_in =
+        RelationName { identifier: staged.name.as_str().to_owned(), quoting, ..seed.relation.clone() };
+    let (mut runtime, seed) = (job.runtime(&Rendering::default())?, seed.id);
+    runtime.references = Some(Arc::new(move |input| {
+        Ok(Reference { relation: (input.id == seed).then(|| stand_in.clone()), ..Reference::default() })
+    }));
+    let rows = testing::failing_rows(job.node, &job.compile_in(&runtime)?);
+    let outcome = testing::evaluate(job, &rows)?;
+    if outcome.status != Status::Pass {
+        let sample = operation::first_rows(&job.session, &rows, Some(FAILING_ROWS))?;
+        trial.failing_rows = Grid { columns: sample.names(), rows: sample.rows };
+    }
+    (trial.status, trial.message) = (outcome.status, outcome.message);
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Files on their way in and out.
+
+use std::io::BufWriter;
+
+use axum::Json;
+use axum::body::{Body, HttpBody};
+use axum::extract::{self, Path, Query};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use futures::TryStreamExt;
+use serde::Deserialize;
+use tempfile::NamedTempFile;
+use tidemark_diagnostic::{Context, Diagnostic, Result};
+use tidemark_engine::seed::history;
+use tidemark_project::NodeKind;
+use tidemark_report::access::Role;
+use tidemark_report::seed::{MAX_UPLOAD_BYTES, Staged, too_large};
+use tidemark_sheet::SpreadsheetWriter;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use super::staging::{Held, Staging};
+use crate::backend::access::Routes;
+use crate::backend::{State, blocking};
+
+pub fn routes() -> Routes {
+    Routes::new().upload("/uploads/seeds", Role::Operator, upload).get(
+        "/downloads/seeds/{name}",
+        Role::Analyst,
+        download,
+    )
+}
+
+/// Streams a request's body to disk, and refuses it as soon as it is known to be too large.
+pub async fn receive(body: Body) -> Result<NamedTempFile> {
+    if body.size_hint().lower() > MAX_UPLOAD_BYTES {
+        return Err(too_large());
+    }
+    let file = NamedTempFile::new()?;
+    let (mut out, mut chunks, mut bytes) =
+        (tokio::fs::File::from_std(file.reopen()?), body.into_data_stream(), 0);
+    while let Some(chunk) = chunks.try_next().await.context("the upload was cut short")? {
+        bytes += chunk.len() as u64;
+        if bytes > MAX_UPLOAD_BYTES {
+            return Err(too_large());
+        }
+        out.write_all(&chunk).await?;
+    }
+    out.flush().await?;
+    Ok(file)
+}
+
+#[derive(Deserialize)]
+struct Named {
+    file: String,
+}
+
+async fn upload(
+    extract::State(state): extract::State<State>,
+    Query(Named { file }): Query<Named>,
+    body: Body,
+) -> Result<Json<Staged>, (StatusCode, Json<Diagnostic>)> {
+    let received = receive(body).await;
+    let staged = received
+        .and_then(|body| state.shared::<Staging>().hold(Held::File(tidemark_sheet::excerpt(&file), body)));
+    staged.map(Json).map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, Json(error)))
+}
+
+#[derive(Deserialize)]
+struct Wanted {
+    version: Option<i32>,
+}
+
+async fn download(
+    extract::State(state): extract::State<State>,
+    Path(name): Path<String>,
+    Query(Wanted { version }): Query<Wanted>,
+) -> Result<Response, (StatusCode, String)> {
+    let engine = state.workspace.engine();
+    let node = engine
+        .project
+        .find(NodeKind::Seed, &name)
+        .map_err(|error| (StatusCode::NOT_FOUND, error.to_string()))?
+        .id;
+    let written = blocking(move || {
+        let file = NamedTempFile::new()?;
+        history::download(&engine, engine.project.node(node), version, BufWriter::new(file.as_file()))?;
+        Ok(tokio::fs::File::from_std(file.reopen()?))
+    });
+    let file = written.await.map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
+    let chunks = futures::stream::try_unfold(file, async |mut file| {
+        let mut chunk = Vec::with_capacity(1 << 16);
+        std::io::Result::Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
+    });
+    let stem = tidemark_report::seed::name_for(&format!("{name}.csv"));
+    let suffix = version.map_or(String::new(), |number| format!("_v{number}"));
+    let headers = [
+        (header::CONTENT_TYPE, SpreadsheetWriter::<Vec<u8>>::CONTENT_TYPE.to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{stem}{suffix}.csv\"")),
+    ];
+    Ok((headers, Body::from_stream(chunks)).into_response())
+}
