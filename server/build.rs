@@ -39,7 +39,7 @@ fn main() -> Result<()> {
         bindgen.typescript(false).remove_name_section(true).generate(&assets)?;
     }
 
-    watch(root, &["style", "public"]);
+    watch(root, &["style", "public", "examples"]);
     fs_err::write(assets.join("tidemark.css"), stylesheet(&root.join("style"))?)?;
     for file in files(&root.join("public"))? {
         fs_err::copy(&file, assets.join(file.strip_prefix(root.join("public"))?))?;

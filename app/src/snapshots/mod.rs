@@ -1,18 +1,14 @@
 //! Snapshots and their history.
 
-use leptos::prelude::*;
+mod history;
+mod integrity;
+mod list;
+mod moments;
+mod page;
+mod parts;
+mod runs;
+mod server;
 
-use crate::ui::Page;
-
-/// What these pages ask of the server.
-pub trait Snapshots: Send + Sync {}
-
-#[component]
-pub fn SnapshotsPage() -> impl IntoView {
-    view! { <Page title="Snapshots">{()}</Page> }
-}
-
-#[component]
-pub fn SnapshotPage() -> impl IntoView {
-    view! { <Page title="Snapshot">{()}</Page> }
-}
+pub use list::SnapshotsPage;
+pub use page::SnapshotPage;
+pub use server::{Listed, Snapshots};

@@ -7,6 +7,7 @@ pub mod catalog;
 pub mod columns;
 pub mod compare;
 pub mod demo;
+mod download;
 pub mod freshness;
 pub mod lineage;
 pub mod runs;
