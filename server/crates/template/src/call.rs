@@ -88,6 +88,11 @@ impl<'a> Call<'a> {
         self.site.renderer
     }
 
+    /// Calls a value that the template passed in, such as a macro.
+    pub fn invoke(&self, callee: &Value, args: Args) -> Result<Value> {
+        value::call(callee, &self.with_args(args))
+    }
+
     /// A further call made on behalf of this one.
     pub(crate) fn with_args(&self, args: Args) -> Self {
         Self { args, site: self.site }

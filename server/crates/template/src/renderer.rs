@@ -46,6 +46,8 @@ pub struct Scope {
     pub database: Option<Arc<dyn Database>>,
     /// Fixed results for macros, by `name` or `package.name`, as a unit test sets them.
     pub overrides: IndexMap<String, Value>,
+    /// Values that `env_var` finds before it looks at the process's environment.
+    pub env_vars: IndexMap<String, String>,
     /// Lets `env_var` read `DBT_ENV_SECRET_*`, and keeps the template's text out of errors.
     pub allow_secrets: bool,
     /// The project's `quoting`, which `api.Relation.create` starts from.
@@ -60,6 +62,7 @@ impl Default for Scope {
             context: Arc::new(IndexMap::<String, Value>::new()),
             database: None,
             overrides: IndexMap::new(),
+            env_vars: IndexMap::new(),
             allow_secrets: false,
             quoting: Policy::default(),
         }
@@ -87,6 +90,9 @@ struct Record {
 }
 
 impl Renderer {
+    /// The name of the [`Renderer::result`] that holds the SQL given to `write`, for `target/run`.
+    pub const WRITTEN: &str = "written sql";
+
     pub(crate) fn new(library: Library, scope: Scope) -> Self {
         Self(Arc::new(Shared { library, scope, record: Mutex::default() }))
     }

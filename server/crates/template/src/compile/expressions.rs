@@ -24,13 +24,13 @@ impl<'text> Compiler<'_, 'text> {
             Expr::List(list) => self.apply(Action::List, span, &list.items)?,
             Expr::Tuple(tuple) => self.apply(Action::Tuple, span, &tuple.items)?,
             Expr::Map(map) => {
-                self.apply(Action::Dict, span, itertools::interleave(&map.keys, &map.values))?
+                self.apply(Action::Dict, span, itertools::interleave(&map.keys, &map.values))?;
             }
             Expr::GetAttr(get) => {
-                self.apply(Action::Attribute(get.name.into()), extent(&get.expr), [&get.expr])?
+                self.apply(Action::Attribute(get.name.into()), extent(&get.expr), [&get.expr])?;
             }
             Expr::GetItem(get) => {
-                self.apply(Action::Item, extent(&get.expr), [&get.expr, &get.subscript_expr])?
+                self.apply(Action::Item, extent(&get.expr), [&get.expr, &get.subscript_expr])?;
             }
             Expr::Slice(slice) => self.operation(Action::Slice, extent(&slice.expr), |this| {
                 this.expression(&slice.expr)?;

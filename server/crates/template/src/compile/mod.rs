@@ -5,6 +5,7 @@
 //! and [`crate::run`] are the only users of minijinja's unstable machinery.
 
 mod expressions;
+mod literal;
 mod rewrite;
 mod signature;
 mod statements;
@@ -17,6 +18,7 @@ use minijinja::syntax::SyntaxConfig;
 use self_cell::self_cell;
 use tidemark_diagnostic::{Diagnostic, Result};
 
+pub(crate) use self::literal::parse_literal;
 use self::rewrite::Rewritten;
 pub(crate) use self::signature::Signature;
 use self::statements::Compiler;

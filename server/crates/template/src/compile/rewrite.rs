@@ -9,7 +9,7 @@ use tidemark_diagnostic::Result;
 use crate::Source;
 
 /// The parser and the syntax tree recurse once for each operator and each `elif`.
-const MAX_CHAIN: usize = 4000;
+pub(super) const MAX_CHAIN: usize = 4000;
 
 /// The text that is parsed, and the way back to the text that was written.
 pub(super) struct Rewritten {
@@ -194,7 +194,7 @@ fn drop_annotations(header: &[Lexeme], edits: &mut Vec<Edit>) {
         match token {
             Token::Colon => start = Some(parameters[index].1.start),
             Token::Comma | Token::Assign => {
-                edits.extend(start.take().map(|from| (from..parameters[index].1.start, "")))
+                edits.extend(start.take().map(|from| (from..parameters[index].1.start, "")));
             }
             _ => {}
         }

@@ -27,8 +27,8 @@ impl Column {
 
     /// A column of a type written in full, such as `numeric(7,2)` or `character varying(9)`.
     pub fn from_description(name: &str, full_type: &str) -> Self {
-        let sized = full_type.strip_suffix(')').and_then(|rest| rest.split_once('('));
-        let Some((dtype, sizes)) = sized else { return Self::new(name, full_type) };
+        let parts = full_type.strip_suffix(')').and_then(|rest| rest.split_once('('));
+        let Some((dtype, sizes)) = parts else { return Self::new(name, full_type) };
         let size = |text: &str| text.trim().parse().ok();
         match sizes.split_once(',') {
             Some((precision, scale)) => Self {

@@ -95,6 +95,13 @@ impl Relation {
             .join(".")
     }
 
+    /// The schema and the identifier as the catalog spells them: in lower case unless they are quoted.
+    pub(super) fn catalog_names(&self) -> [Option<String>; 2] {
+        [(&self.schema, self.quote.schema), (&self.identifier, self.quote.identifier)].map(|(part, quote)| {
+            part.as_ref().map(|part| if quote { part.clone() } else { part.to_ascii_lowercase() })
+        })
+    }
+
     fn path(&self) -> [Option<&str>; 3] {
         [self.database.as_deref(), self.schema.as_deref(), self.identifier.as_deref()]
     }
@@ -198,6 +205,7 @@ impl Object for Relation {
             "quote_policy" => self.quote.to_value(),
             "include_policy" => self.include.to_value(),
             "quote_character" => "\"".into(),
+            "catalog_names" => value::tuple(self.catalog_names()),
             "limit" => self.limit.into(),
             "metadata" => value::dict([("type", "PostgresRelation")]),
             "is_table" => self.is(&["table"]),
@@ -275,6 +283,11 @@ impl Object for Relation {
 pub(super) fn class() -> Members {
     const FUNCTIONS: &[(&str, value::Builtin)] = &[
         ("create", create),
+        ("scd_args", |call| {
+            let [key, updated_at] = call.bind(["primary_key", "updated_at"])?;
+            let parts = if key.required()?.as_str().is_some() { vec![key.or(())] } else { key.items()? };
+            Ok(value::list(parts.into_iter().chain([updated_at.or(())])))
+        }),
         ("add_ephemeral_prefix", |call| {
             Ok(format!("{EPHEMERAL_PREFIX}{}", call.only("name")?.text()?).into())
         }),

@@ -1,27 +1,25 @@
 //! The Python modules that dbt offers.
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, Utc};
+mod datetime;
+mod duration;
+mod iteration;
+mod re;
+mod time_text;
+mod zone;
+
 use minijinja::Value;
-use tidemark_diagnostic::Result;
 
-use crate::value::Arithmetic;
+pub use self::datetime::timestamp;
+pub(crate) use self::datetime::{date, datetime, strftime};
+pub(crate) use self::duration::date_arithmetic;
+use crate::value;
 
-pub fn timestamp(moment: DateTime<Utc>) -> Value {
-    moment.to_string().into()
-}
-
-pub(crate) fn date(date: NaiveDate) -> Value {
-    date.to_string().into()
-}
-
-pub(crate) fn datetime(time: NaiveDateTime, _: Option<FixedOffset>) -> Value {
-    time.to_string().into()
-}
-
-pub(crate) fn date_arithmetic(_: Arithmetic, _: &Value, _: &Value) -> Result<Option<Value>> {
-    Ok(None)
-}
-
-pub(crate) fn strftime(_: &Value, _: &str) -> Option<Result<String>> {
-    None
+pub(crate) fn all() -> Value {
+    let modules = [
+        ("datetime", datetime::module()),
+        ("pytz", zone::module()),
+        ("re", re::module()),
+        ("itertools", iteration::module()),
+    ];
+    value::dict(modules.map(|(name, module)| (name, value::object(module))))
 }

@@ -101,7 +101,7 @@ impl Operation {
             }
             (Action::Attribute(name), [subject]) => Ok(value::attribute(subject, name).unwrap_or_default()),
             (Action::Item, [subject, key]) => Ok(value::item(subject, key).unwrap_or_default()),
-            (Action::Slice, [subject, start, stop, step]) => value::slice(subject, start, stop, step),
+            (Action::Slice, [subject, start, end, step]) => value::slice(subject, start, end, step),
             (Action::SetAttribute(name), [value, owner]) => Namespace::assign(owner, name, value),
             (Action::List, _) => Ok(value::list(all())),
             (Action::Tuple, _) => Ok(value::tuple(all())),

@@ -114,27 +114,27 @@ impl minijinja::value::Object for Cursor {
 }
 
 /// `value[start:stop:step]`
-pub(crate) fn slice(value: &Value, start: &Value, stop: &Value, step: &Value) -> Result<Value> {
+pub(crate) fn slice(value: &Value, start: &Value, end: &Value, step: &Value) -> Result<Value> {
     let bound = |bound: &Value| match as_integer(bound) {
         None if !bound.is_none() => bail!("a slice is bounded by whole numbers, not by {}", type_name(bound)),
         number => Ok(number),
     };
-    let (start, stop, step) = (bound(start)?, bound(stop)?, bound(step)?.unwrap_or(1));
+    let (start, end, step) = (bound(start)?, bound(end)?, bound(step)?.unwrap_or(1));
     if step == 0 {
         bail!("a slice's step cannot be zero");
     }
     if let Some(text) = value.as_str() {
         limits::allow_items(text.len())?;
-        return Ok(pick(text.chars().collect(), start, stop, step).into_iter().collect::<String>().into());
+        return Ok(pick(text.chars().collect(), start, end, step).into_iter().collect::<String>().into());
     }
     if as_object(value).is_none_or(super::Object::is_mapping) {
         bail!("{} cannot be sliced", type_name(value));
     }
     let flavor = downcast::<Sequence>(value).map_or(Flavor::Tuple, Sequence::flavor);
-    Ok(Sequence::value(flavor, pick(items(value)?, start, stop, step)))
+    Ok(Sequence::value(flavor, pick(items(value)?, start, end, step)))
 }
 
-fn pick<T>(mut all: Vec<T>, start: Option<i128>, stop: Option<i128>, step: i128) -> Vec<T> {
+fn pick<T>(mut all: Vec<T>, start: Option<i128>, end: Option<i128>, step: i128) -> Vec<T> {
     let length = all.len() as i128;
     let place = |bound: Option<i128>, absent: i128| {
         let from_front = bound.map(|index| if index < 0 { index + length } else { index });
@@ -147,7 +147,7 @@ fn pick<T>(mut all: Vec<T>, start: Option<i128>, stop: Option<i128>, step: i128)
         all.reverse();
     }
     let stride = usize::try_from(step.unsigned_abs()).unwrap_or(usize::MAX);
-    all.into_iter().take(place(stop, length)).skip(place(start, 0)).step_by(stride).collect()
+    all.into_iter().take(place(end, length)).skip(place(start, 0)).step_by(stride).collect()
 }
 
 pub(crate) fn call(callee: &Value, call: &Call) -> Result<Value> {

@@ -115,7 +115,7 @@ impl Fields<'_> {
             return Ok(text_of(&value)?.into_owned());
         }
         if let Some(formatted) = modules::strftime(&value, &specification) {
-            return formatted;
+            return Ok(formatted);
         }
         let value = match Number::of(&value) {
             Some(Number::Integer(whole)) => integer(whole),

@@ -22,6 +22,8 @@ pub(crate) enum Flavor {
 
 pub(crate) struct Sequence {
     flavor: Flavor,
+    /// A named tuple's attributes.
+    names: Box<[&'static str]>,
     /// Never held while other code runs, since that code may reach this list again.
     items: RwLock<Vec<Value>>,
 }
@@ -34,13 +36,18 @@ pub(crate) fn tuple<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value
     Sequence::value(Flavor::Tuple, items.into_iter().map(Into::into).collect())
 }
 
+pub(crate) fn named_tuple(fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+    let (names, items): (Vec<_>, _) = fields.into_iter().unzip();
+    object(Sequence { flavor: Flavor::Tuple, names: names.into(), items: RwLock::new(items) })
+}
+
 pub(crate) fn generator(items: impl IntoIterator<Item = Value>) -> Value {
     Sequence::value(Flavor::Generator, items.into_iter().collect())
 }
 
 impl Sequence {
     pub fn value(flavor: Flavor, items: Vec<Value>) -> Value {
-        object(Self { flavor, items: RwLock::new(items) })
+        object(Self { flavor, names: Box::default(), items: RwLock::new(items) })
     }
 
     pub fn flavor(&self) -> Flavor {
@@ -100,7 +107,7 @@ impl Sequence {
             "sort" => {
                 let [key, reverse] = call.bind(["key", "reverse"])?;
                 let sorted = sort_by_key(self.snapshot(), reverse.flag(), |item| match key.given() {
-                    Some(key) => super::call(key, &call.with_args(Args::new([item.clone()]))),
+                    Some(key) => call.invoke(key, Args::new([item.clone()])),
                     None => Ok(item.clone()),
                 })?;
                 *self.items.write() = sorted;
@@ -119,6 +126,10 @@ impl Object for Sequence {
             Flavor::Generator => "generator",
             Flavor::View(name) => name,
         }
+    }
+
+    fn attribute(&self, name: &str) -> Option<Value> {
+        self.get(self.names.iter().position(|known| *known == name)?)
     }
 
     fn item(&self, key: &Value) -> Option<Value> {

@@ -127,7 +127,7 @@ pub(crate) fn replace(text: &str, old: &str, new: &str, count: Option<isize>) ->
     Ok(text.replacen(old, new, count))
 }
 
-pub(crate) fn lines(text: &str, keep_ends: bool) -> Vec<&str> {
+fn lines(text: &str, keep_ends: bool) -> Vec<&str> {
     if keep_ends { text.split_inclusive('\n').collect() } else { text.lines().collect() }
 }
 

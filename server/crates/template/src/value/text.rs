@@ -50,7 +50,7 @@ fn quoted(text: &str) -> String {
             '\r' => quoted.push_str("\\r"),
             '\t' => quoted.push_str("\\t"),
             '\0'..='\x1f' | '\x7f'..='\u{a0}' | '\u{ad}' => {
-                _ = write!(quoted, "\\x{:02x}", u32::from(letter))
+                _ = write!(quoted, "\\x{:02x}", u32::from(letter));
             }
             _ if letter == quote || letter == '\\' => quoted.extend(['\\', letter]),
             _ => quoted.push(letter),
