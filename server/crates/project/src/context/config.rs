@@ -76,7 +76,7 @@ impl Reader {
         let default = default.get().filter(|default| !default.is_none());
         let found = found.map(value::from_json).or(default.cloned()).unwrap_or(Value::from(()));
         if let Some(validator) = validator.given().filter(|_| is_required || default.is_some()) {
-            let _ = validator; //INVOKE
+            call.invoke(validator, Args::new([found.clone()]))?;
         }
         Ok(found)
     }

@@ -16,6 +16,7 @@ use crate::{Batch, Node, NodeId, NodeKind, Project, Reference, Runtime};
 pub(crate) struct RunContext {
     pub project: Project,
     pub node: Option<NodeId>,
+    pub package: Arc<str>,
     pub runtime: Runtime,
     /// Whether a `ref` that parsing did not see is a mistake.
     pub checks_parents: bool,
@@ -27,11 +28,11 @@ struct Shared(Arc<RunContext>);
 
 impl RunContext {
     pub fn new(project: &Project, node: Option<&Node>, runtime: &Runtime) -> Self {
-        let (project, runtime) = (project.clone(), runtime.clone());
         Self {
-            project,
+            project: project.clone(),
             node: node.map(|node| node.id),
-            runtime,
+            package: node.map_or(&project.settings().package.name, |node| &node.package).clone(),
+            runtime: runtime.clone(),
             checks_parents: false,
             ctes: Mutex::default(),
         }
@@ -44,8 +45,8 @@ impl RunContext {
         self.project.library().renderer(Scope {
             database: self.runtime.database.clone(),
             overrides: macros.map(|(name, result)| (name.clone(), value::from_json(result))).collect(),
-            //ENV            env_vars: env_vars.map(|(name, text)| (name.clone(), crate::python::str(text))).collect(),
-            ..self.project.globals().scope(self.package(), Mode::Execute, Shared(self.clone()))
+            env_vars: env_vars.map(|(name, text)| (name.clone(), crate::python::str(text))).collect(),
+            ..self.project.globals().scope(&self.package, Mode::Execute, Shared(self.clone()))
         })
     }
 
@@ -53,12 +54,8 @@ impl RunContext {
         self.node.map(|id| self.project.node(id))
     }
 
-    fn package(&self) -> &Arc<str> {
-        self.node().map_or(&self.project.settings().package.name, |node| &node.package)
-    }
-
     fn find(&self, wanted: Wanted) -> Result<&Node> {
-        self.project.resolve(wanted, self.package())
+        self.project.resolve(wanted, &self.package)
     }
 
     fn relation(&self, wanted: Wanted) -> Result<Value> {
@@ -96,7 +93,7 @@ impl RunContext {
     }
 
     fn model(&self) -> Value {
-        let package = self.package();
+        let package = &self.package;
         let stand_in = || json!({"name": "", "package_name": package, "resource_type": NodeKind::Operation});
         let model = model_value(self.node().map_or_else(stand_in, |node| self.project.node_json(node, None)));
         let Some(Batch { id, start, end }) = &self.runtime.batch else { return model };
@@ -156,7 +153,7 @@ impl Context for Shared {
                 let own = || {
                     context.node().map_or_else(|| context.without_node(name), |node| node_name(name, node))
                 };
-                let global = || project.globals().get(name, context.package(), runtime, Stage::Run);
+                let global = || project.globals().get(name, &context.package, runtime, Stage::Run);
                 return fixture.or_else(own).or_else(global);
             }
         })

@@ -16,7 +16,7 @@ pub use generic_test::GenericTest;
 pub use relation::{Quoting, RelationName};
 use serde::Serialize;
 pub use source::{Freshness, Period, Source, Threshold};
-use tidemark_diagnostic::Place;
+use tidemark_diagnostic::{Diagnostic, Place, Result};
 use tidemark_template::Template;
 pub use unit_test::{Fixture, FixtureFormat, FixtureRows, Given, Overrides, UnitTest};
 
@@ -214,6 +214,18 @@ impl Node {
         std::path::Path::new(&self.file.path)
             .extension()
             .is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
+    }
+
+    /// A Python model fails when it is compiled, so that the rest of the project still runs.
+    pub(crate) fn require_sql(&self) -> Result<()> {
+        if !self.is_python() {
+            return Ok(());
+        }
+        let message =
+            format!("the {} `{}` is written in Python, which Tidemark does not run", self.kind, self.label());
+        Err(Diagnostic::new(message)
+            .at(self.place())
+            .hint("rewrite it in SQL, or list the file in .dbtignore"))
     }
 
     /// Whether the node has Jinja for [`crate::Project::compile`].

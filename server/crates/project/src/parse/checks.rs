@@ -16,6 +16,9 @@ impl Parser {
             nodes.par_iter().for_each(|node| {
                 self.problems.keep(check_node(node, groups).map_err(|error| error.or_at(|| node.place())));
                 self.warn_of_deprecations(node, nodes);
+                if let Err(refusal) = node.require_sql() {
+                    self.problems.warn("Note", refusal);
+                }
             });
         };
         rayon::join(|| self.check_uniqueness(nodes), each);
@@ -109,13 +112,6 @@ fn refuse(node: &Node, problem: &str, hint: &str) -> Result<()> {
 }
 
 fn check_node(node: &Node, groups: &[Group]) -> Result<()> {
-    if node.is_python() {
-        return refuse(
-            node,
-            "is written in Python, which PostgreSQL cannot run",
-            "rewrite it in SQL, or list the file in .dbtignore",
-        );
-    }
     if node.kind.is_refable() && node.name.contains(' ') {
         return refuse(node, "has a space in its name", "rename the file, with underscores");
     }

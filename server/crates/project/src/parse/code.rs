@@ -57,7 +57,9 @@ impl Parser {
         node.line = text.split_at(text.len() - text.trim_start().len()).0.matches('\n').count() + 1;
         node.raw_code = text.trim().into();
         if node.is_python() {
-            return Draft { node, calls: Layer::default() };
+            let mut calls = Layer::default();
+            calls.put("materialized", "table".into());
+            return Draft { node, calls };
         }
         let source = Source::embedded(&found.file.shown_path, node.line, text.trim());
         self.draft(node, &source)
@@ -87,7 +89,7 @@ impl Parser {
         else {
             return Vec::new();
         };
-        if blocks.is_empty() {
+        if blocks.is_empty() && found.file.text.contains("config") {
             let draft = self.whole_file(NodeKind::Snapshot, found);
             return if draft.calls.is_empty() { Vec::new() } else { vec![draft] };
         }

@@ -46,7 +46,12 @@ impl Project {
     ) -> Result<Value> {
         let named = named.into_iter().map(|(name, value)| (name.into(), value)).collect();
         let called = self.find_macro(node.map_or(self.name(), |node| &node.package), name)?;
-        self.renderer(node, runtime).call(called, Args { positional, named })
+        // An operation reads the vars of the package that defines it.
+        let mut context = RunContext::new(self, node, runtime);
+        if node.is_none() && !called.is_built_in() {
+            context.package = called.package().into();
+        }
+        Arc::new(context).renderer().call(called, Args { positional, named })
     }
 
     /// For several calls that share one context, such as those of a custom materialization.
@@ -70,6 +75,7 @@ impl Project {
     }
 
     fn render_code(&self, node: &Node, runtime: &Runtime) -> Result<(String, Arc<RunContext>)> {
+        node.require_sql()?;
         let checks_parents = node.kind != NodeKind::Operation;
         let context = Arc::new(RunContext { checks_parents, ..RunContext::new(self, Some(node), runtime) });
         let sql = match (node.generic_test(), &node.template.0) {

@@ -1,0 +1,11 @@
+//! Loads small projects from disk. Nothing here needs a database.
+
+mod compiling;
+mod configs;
+mod files;
+mod manifest;
+mod mistakes;
+mod profiles;
+mod selection;
+mod state;
+mod support;
