@@ -23,7 +23,7 @@ files:
   macros/load.sql: |
     {% macro load(strategy, key) %}
       {{ config(materialized='incremental', incremental_strategy=strategy, unique_key=key, on_schema_change='append_new_columns') }}
-      select s.*, town from {{ source('raw', 'sales') }} s left join {{ ref('shops') }} using (shop)
+      select s.*, town from (select * from {{ source('raw', 'sales') }}) s left join {{ ref('shops') }} using (shop)
     {% endmacro %}
   models/appended.sql: "{{ load('append', none) }}"
   models/merged.sql: "{{ load('merge', 'id') }}"

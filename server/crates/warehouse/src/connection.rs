@@ -21,6 +21,7 @@ pub(crate) struct Connection {
     runtime: BackgroundRuntime,
     options: PgConnectOptions,
     pub pid: i32,
+    pub has_citus: bool,
     pub last_used: Instant,
 }
 
@@ -49,8 +50,8 @@ impl Connection {
         let mut attempt = 0;
         loop {
             let error = match runtime.block_on(connect(&options, settings.connect_timeout)) {
-                Ok((sqlx, pid)) => {
-                    return Ok(Self { sqlx, runtime, options, pid, last_used: Instant::now() });
+                Ok((sqlx, pid, has_citus)) => {
+                    return Ok(Self { sqlx, runtime, options, pid, has_citus, last_used: Instant::now() });
                 }
                 Err(error) => cannot_connect(&error, settings),
             };
@@ -117,16 +118,17 @@ pub(crate) async fn run_batch(sqlx: &mut PgConnection, sql: &str) -> sqlx::Resul
     Ok(results)
 }
 
-async fn connect(options: &PgConnectOptions, limit: Duration) -> sqlx::Result<(PgConnection, i32)> {
+async fn connect(options: &PgConnectOptions, limit: Duration) -> sqlx::Result<(PgConnection, i32, bool)> {
     let mut sqlx = tokio::time::timeout(limit, PgConnection::connect_with(options))
         .await
         .map_err(|_| std::io::Error::other(format!("no answer within {} s", limit.as_secs())))??;
-    let pid = run_batch(&mut sqlx, "select pg_backend_pid()").await?;
-    Ok((sqlx, pid.first().and_then(|rows| rows.parse(0, 0).ok()).unwrap_or_default()))
+    let sql = "select pg_backend_pid(), to_regclass('pg_catalog.pg_dist_partition') is not null";
+    let found = run_batch(&mut sqlx, sql).await?.pop().unwrap_or_default();
+    Ok((sqlx, found.parse(0, 0).unwrap_or_default(), found.is_true(0, 1)))
 }
 
 async fn request_cancel(options: &PgConnectOptions, pid: i32) -> sqlx::Result<()> {
-    let (mut other, _) = connect(options, Duration::from_secs(5)).await?;
+    let (mut other, ..) = connect(options, Duration::from_secs(5)).await?;
     run_batch(&mut other, &format!("select pg_cancel_backend({pid})")).await?;
     other.close().await
 }

@@ -95,7 +95,11 @@ impl Session {
             Some(Comment { text: comment, append: false }) => text.extend([comment, "\n", sql]),
             None => text.push_str(sql),
         }
-        let mut results = self.drive(&mut state, &text, async |sqlx| run_batch(sqlx, &text).await)?;
+        let has_citus = state.failure.is_none() && self.connected(&mut state)?.has_citus;
+        let mut results = Vec::new();
+        for request in if has_citus { crate::dialect::statements(&text) } else { vec![text.as_str()] } {
+            results.extend(self.drive(&mut state, request, async |sqlx| run_batch(sqlx, request).await)?);
+        }
         results.drain(..deferred.len().min(results.len()));
         Ok(results)
     }
@@ -173,6 +177,11 @@ impl Session {
     /// As `server_version_num`: 150004 is 15.4.
     pub fn server_version(&self) -> Result<u32> {
         Ok(self.connected(&mut self.state())?.server_version())
+    }
+
+    /// Whether the database has the Citus extension.
+    pub fn has_citus(&self) -> Result<bool> {
+        Ok(self.connected(&mut self.state())?.has_citus)
     }
 
     pub fn backend_pid(&self) -> Result<i32> {

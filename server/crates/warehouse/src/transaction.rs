@@ -42,6 +42,21 @@ impl Session {
         if self.in_transaction() { self.transaction(work) } else { work() }
     }
 
+    /// Commits the outermost transaction part of the way through its work, which then goes on outside
+    /// one. It must be [resumed](Self::resume) before it ends. Does nothing inside a savepoint.
+    pub fn pause(&self) -> Result<()> {
+        if self.state().depth == 1 {
+            self.commit()?;
+            self.end(true);
+        }
+        Ok(())
+    }
+
+    /// Begins again after [`Self::pause`], and returns whether there was one.
+    pub fn resume(&self) -> Result<bool> {
+        if self.in_transaction() { Ok(false) } else { self.begin(Isolation::ReadCommitted).map(|()| true) }
+    }
+
     pub fn in_transaction(&self) -> bool {
         self.state().depth > 0
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{Node, NodeKind, Reference};
+use tidemark_project::{Flags, Node, NodeKind, Reference};
 use tidemark_report::run::{Level, Status};
 use tidemark_warehouse::{Ident, Relation, args, literal};
 
@@ -116,6 +116,8 @@ impl<'a> Audit<'a> {
     /// The test's SQL, with its references to the model pointing at `table`.
     fn compile(&self, test: &Job<'_>, table: &Relation) -> Result<Arc<str>> {
         let mut runtime = test.runtime(&Rendering::default())?;
+        // The built-in tests then select whole rows, which are the ones worth keeping.
+        runtime.flags = Arc::new(Flags { store_failures: true, ..(*runtime.flags).clone() });
         let (model, usual) = (self.job.node.id, runtime.references.take());
         let audited = super::name_of_staged(self.job, table);
         runtime.references = Some(Arc::new(move |input| {

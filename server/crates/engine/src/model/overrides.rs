@@ -1,11 +1,14 @@
 //! Materializations that a project defines, and built-in macros that it replaces.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::json;
-use tidemark_diagnostic::Result;
-use tidemark_project::{Json, Project};
-use tidemark_warehouse::Relation;
+use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_project::{Json, Project, Runtime};
+use tidemark_template::{Args, Database, LogLevel, QueryResult, Renderer, value};
+use tidemark_warehouse::dialect::statements;
+use tidemark_warehouse::{Relation, Session};
 
 use super::BUILT_IN;
 use crate::{Job, Outcome, Rendering, Stages};
@@ -63,7 +66,7 @@ pub(crate) fn materialization(job: &Job<'_>) -> Option<String> {
     own_macros(job).materializations.get(job.node.config.materialized()).cloned()
 }
 
-/// The macro runs the node's hooks and grants itself. It gets the node's lock and a transaction.
+/// The macro runs the node's hooks and grants itself, and may commit as it goes.
 pub(crate) fn materialize(job: &Job<'_>, materialization: &str) -> Result<Outcome> {
     job.write_with(Stages { compile: true, ..Stages::BARE }, || {
         let (sql, config) = (job.compile()?, &job.node.config);
@@ -73,13 +76,62 @@ pub(crate) fn materialize(job: &Job<'_>, materialization: &str) -> Result<Outcom
             ("pre_hooks", json!(config.pre_hooks())),
             ("post_hooks", json!(config.post_hooks())),
         ];
-        let template = format!(
-            "{{% do {materialization}() %}}{{% set main = load_result('main') %}}{{{{ main.response if main }}}}"
-        );
-        let response = render(job, &template, names)?;
+        let mut runtime = runtime_with(job, names)?;
+        runtime.database = runtime.database.map(|inner| -> Arc<dyn Database> {
+            Arc::new(Committing { inner, session: job.session.clone(), relation: job.relation() })
+        });
+        let (package, name) = materialization.split_once('.').unwrap_or_default();
+        let called = job.project().library().find_in(package, name);
+        let called = called.ok_or_else(|| Diagnostic::new(format!("there is no macro {materialization}")))?;
+        let renderer = job.project().renderer(Some(job.node), &runtime);
+        let ended = renderer.call(called, Args::default());
+        job.session.resume()?;
+        if let Some(statement) = renderer.result(Renderer::WRITTEN) {
+            job.record_statement(statement.as_str().unwrap_or_default())?;
+        }
+        ended?;
         job.note_built();
-        Ok(Outcome::success(Some(response.trim()).filter(|text| !text.is_empty()).unwrap_or("OK"), None))
+        let response = renderer.result("main").and_then(|main| main.get_attr("response").ok());
+        let field = |name| response.as_ref()?.get_attr(name).ok();
+        let message = field("_message").and_then(|text| text.as_str().map(str::to_owned));
+        let rows = field("rows_affected").and_then(|rows| u64::try_from(rows.as_i64()?).ok());
+        Ok(Outcome::success(message.unwrap_or_else(|| "OK".into()), rows))
     })
+}
+
+/// A database in which `adapter.commit()` is real. Each new transaction takes the node's lock again.
+struct Committing {
+    inner: Arc<dyn Database>,
+    session: Session,
+    relation: Relation,
+}
+
+impl Database for Committing {
+    fn query(&self, sql: &str) -> Result<QueryResult> {
+        let result = self.inner.query(sql)?;
+        let is_commit = |statement: &&str| {
+            statement.trim().trim_end_matches(';').trim_end().eq_ignore_ascii_case("commit")
+        };
+        if statements(sql).iter().any(is_commit) {
+            self.session.pause()?;
+        }
+        Ok(result)
+    }
+
+    fn log(&self, level: LogLevel, message: &str) -> Result<()> {
+        self.inner.log(level, message)
+    }
+
+    fn begin(&self) -> Result<()> {
+        if self.session.resume()? {
+            self.session.lock(&self.relation);
+        }
+        Ok(())
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.session.pause()
+    }
 }
 
 /// Runs the statement that a macro `call` gives for making `relation` from `sql`.
@@ -105,17 +157,11 @@ pub(crate) fn call<const N: usize>(
         _ => "table",
     };
     let about = [("relation_name", json!(relation.name.as_str())), ("relation_type", json!(kind))];
-    render(job, &template, names.into_iter().chain(about))
+    job.project().render(Some(job.node), &template, &runtime_with(job, names.into_iter().chain(about))?)
 }
 
-fn render<'n>(
-    job: &Job<'_>,
-    template: &str,
-    names: impl IntoIterator<Item = (&'n str, Json)>,
-) -> Result<String> {
+fn runtime_with<'n>(job: &Job<'_>, names: impl IntoIterator<Item = (&'n str, Json)>) -> Result<Runtime> {
     let mut runtime = job.runtime(&Rendering::default())?;
-    runtime.names.extend(
-        names.into_iter().map(|(name, json)| (name.to_owned(), tidemark_template::value::from_json(&json))),
-    );
-    job.project().render(Some(job.node), template, &runtime)
+    runtime.names.extend(names.into_iter().map(|(name, json)| (name.to_owned(), value::from_json(&json))));
+    Ok(runtime)
 }

@@ -100,11 +100,3 @@ impl Dialect for Citus {
         format!("citus_total_relation_size({oid}::regclass)")
     }
 }
-
-impl Session {
-    /// Whether the database has the Citus extension.
-    pub fn has_citus(&self) -> Result<bool> {
-        let sql = "select to_regclass('pg_catalog.pg_dist_partition') is not null";
-        self.fetch_one::<(bool,)>(sql, args![]).map(|(found,)| found)
-    }
-}

@@ -19,9 +19,13 @@ use super::incremental::{self, Incremental, Loader};
 use super::{name_of_staged, run_sql_header, table};
 use crate::{Job, Outcome, Rendering, Stages};
 
+const MOST_ERRORS_SHOWN: usize = 5;
+
 /// The batches that a run takes.
 pub(crate) struct Schedule {
     pub batches: Vec<Batch>,
+    /// How many of them come before the usual lookback, because earlier runs missed them.
+    missed: usize,
     calendar: Calendar,
     /// Whether they are added to a table that is already there.
     continues: bool,
@@ -39,7 +43,11 @@ impl Schedule {
             (None, None) if continues => (calendar.resume_from(now, complete_until), now),
             (None, None) => (calendar.begin, now),
         };
-        Ok(Self { batches: calendar.batches(start, end)?, calendar, continues, complete_until })
+        let batches = calendar.batches(start, end)?;
+        let catches_up = continues && job.options().event_time.or(job.options().sample).is_none();
+        let usual = calendar.resume_from(now, None);
+        let missed = batches.iter().filter(|batch| catches_up && batch.start < usual).count();
+        Ok(Self { batches, missed, calendar, continues, complete_until })
     }
 }
 
@@ -98,7 +106,7 @@ impl Microbatch<'_> {
         let (job, batches) = (self.job, &self.schedule.batches);
         let (mut rows, mut failures, mut complete_until) = (0, Vec::new(), self.schedule.complete_until);
         for (at, batch) in batches.chunks(1).enumerate() {
-            let (is_first, is_last) = (at == 0, at + 1 == batches.len());
+            let (is_first, is_last) = (at == failures.len(), at + 1 == batches.len());
             let stages = Stages {
                 compile: false,
                 pre_hooks: is_first,
@@ -112,7 +120,9 @@ impl Microbatch<'_> {
             });
             match written {
                 Ok((written, until)) => (rows, complete_until) = (rows + written, until),
-                Err(error) if is_first || job.session.warehouse().is_cancelled() => return Err(error),
+                // A missed batch that goes on failing must not hold up the present ones.
+                Err(error) if is_first && at >= self.schedule.missed => return Err(error),
+                Err(error) if job.session.warehouse().is_cancelled() => return Err(error),
                 Err(error) => failures.push((at, job.locate(error))),
             }
         }
@@ -183,7 +193,7 @@ impl Microbatch<'_> {
         let (all, good) = (batches.len(), batches.len() - failures.len());
         let outcome = Outcome::success(format!("{good} of {all} batches, {rows} rows"), Some(rows))
             .with_detail(&detail);
-        for (_, error) in failures.iter().skip(1) {
+        for (_, error) in failures.iter().take(MOST_ERRORS_SHOWN).skip(1) {
             self.job.log(Level::Error, &error.to_string());
         }
         match failures.first() {
