@@ -95,7 +95,7 @@ fn tokens_card(access: Loaded<AccessOverview>, caller: Caller) -> AnyView {
     view! {
         <Card title="API tokens" subtitle="A token has the role of its account. Send it as Authorization: Bearer.">
             {table}
-            <form class="row end" on:submit=submit>
+            <form class="row end new-token" on:submit=submit>
                 <Field label="What it is for"><TextInput value=label placeholder="CI" /></Field>
                 {owner}
                 <Button icon=Icon::Plus busy=create.busy() disabled=Signal::derive(move || account.read().is_empty())>"Create token"</Button>

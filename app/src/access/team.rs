@@ -46,7 +46,7 @@ pub(super) fn accounts_card(access: Loaded<AccessOverview>) -> AnyView {
     view! {
         <Card title="Accounts" subtitle=ROLES>
             {table}
-            <form class="row end" on:submit=submit>
+            <form class="row end new-account" on:submit=submit>
                 <Field label="Name"><TextInput value=name /></Field>
                 <Field label="Password"><TextInput value=password kind="password" /></Field>
                 <Field label="Role">{role_select(role.into(), move |chosen| role.set(chosen))}</Field>

@@ -1,1 +1,5 @@
-//! Kills, lost connections and other faults.
+//! What happens when things around Tidemark break.
+
+mod interruptions;
+mod relay;
+mod shortages;

@@ -18,7 +18,7 @@ const LOCATION_FLAGS: [&str; 5] = ["project_dir", "profiles_dir", "profile", "ta
 const READING_FLAGS: [&str; 2] = ["state", "defer_state"];
 
 /// `compare --where`, whose value is SQL.
-const SQL_FLAG: &str = "where";
+const SQL_FLAG: &str = "filter";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asker {
@@ -106,7 +106,7 @@ fn check_flags(matches: &ArgMatches, asker: Asker) -> Result<()> {
             _ => None,
         };
         if let Some(hint) = refusal {
-            let flag = id.replace('_', "-");
+            let flag = if id == SQL_FLAG { "where".to_owned() } else { id.replace('_', "-") };
             return Err(
                 Diagnostic::new(format!("the server does not run a command with this --{flag}")).hint(hint)
             );
