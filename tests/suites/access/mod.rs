@@ -2,6 +2,7 @@
 
 mod pages;
 mod sign_in;
+mod walk;
 
 use std::io::{Seek, Write};
 

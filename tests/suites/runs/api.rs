@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tidemark_tests::{Server, Value, json};
+use tidemark_tests::{Scratch, Server, Value, json};
 
 use super::{ended, post, shop, start};
 
@@ -96,4 +96,65 @@ fn requests_are_logged_as_json_and_bounded_in_time() {
 
     project.sql("begin; lock table tidemark.runs");
     server.get("/api/v1/runs").has_status(504).says("request_seconds");
+}
+
+#[test]
+fn nodes_freshness_and_comparisons_are_read() {
+    let source = "sources: [{name: public, tables: [{name: events, loaded_at_field: at, freshness: {warn_after: {count: 1, period: hour}}}]}]";
+    let model = "{{ config(materialized='incremental', unique_key='id') }} select * from {{ source('public', 'events') }}
+                 {% if is_incremental() %} where false {% endif %}";
+    let project = Scratch::new(&[
+        ("models/sources.yml", source),
+        ("models/facts.sql", model),
+        ("models/other.sql", "select 1"),
+    ]);
+    project.sql("create table events as select 1 as id, now() - interval '1 day' as at");
+    let server = project.serve();
+    assert_eq!(server.get("/api/v1/freshness").json()[0]["standing"], "never_checked");
+    ended(&server, start(&server, "run"));
+    project.sql("update events set id = 2");
+    ended(&server, start(&server, "source freshness"));
+    ended(&server, start(&server, "compare"));
+
+    assert_eq!(server.get("/api/v1/nodes?select=%2Bfacts").json().as_array().unwrap().len(), 2);
+    let node = server.get("/api/v1/nodes/model.shop.facts").json();
+    assert!(
+        node["last_result"]["status"] == "success"
+            && node["depends_on"] == json!(["source.shop.public.events"]),
+        "{node}"
+    );
+    let source = server.get("/api/v1/freshness").json();
+    assert!(
+        source[0]["standing"] == "late" && source[0]["at_risk"] == json!(["model.shop.facts"]),
+        "{source}"
+    );
+    let comparison = server.get("/api/v1/comparisons/facts").json();
+    assert_eq!(
+        comparison["latest"]["drift"],
+        json!({"missing": 1, "changed": 0, "extra": 1, "duplicated": 0})
+    );
+    assert_eq!(server.get("/api/v1/comparisons").json(), json!([comparison]));
+}
+
+#[test]
+fn a_seed_is_uploaded_once_it_is_unambiguous() {
+    let project = Scratch::new(&[]);
+    let server = project.serve();
+    let upload = |query: &str| {
+        server
+            .request("POST", &format!("/api/v1/seeds/{query}"))
+            .body("text/csv", "code;day\n007;03/04/2025\n")
+            .send()
+    };
+    upload("days").has_status(422).says("setting.date_order=day-first");
+    upload("..%2Fdays?setting.date_order=day-first").has_status(422);
+    assert_eq!(
+        upload("days?setting.date_order=day-first&dry_run=true").has_status(200).json()["loaded"],
+        false
+    );
+    assert!(!project.path("seeds").exists());
+
+    assert_eq!(upload("days?setting.date_order=day-first&note=first").has_status(200).json()["version"], 1);
+    project.assert_rows("table dev.days", json!([["007", "2025-04-03"]]));
+    server.get("/api/v1/nodes/seed.shop.days").has_status(200);
 }

@@ -8,6 +8,7 @@ mod routes;
 mod sign_in;
 
 pub use guard::guard;
+pub use origin::names_loopback;
 pub use refusal::refuse;
 pub use routes::{Route, Routes};
 pub use sign_in::routes as public_routes;

@@ -31,9 +31,8 @@ impl Exposure<'_> {
         if !self.listens_on_loopback || is_proxied(request) {
             return Ok(false);
         }
-        let authority = host(request).and_then(|host| host.parse::<Authority>().ok());
-        let name = authority.as_ref().map_or("", Authority::host);
-        if !is_loopback_name(name) && self.public_url.and_then(Url::host_str) != Some(name) {
+        let name = host_name(request);
+        if !names_loopback(request) && self.public_url.and_then(Url::host_str) != Some(&name) {
             return Err(Diagnostic::new(format!("this server does not answer to the host `{name}`"))
                 .hint("open it as localhost, or name its public address as `server.url` in tidemark.yml"));
         }
@@ -78,9 +77,15 @@ fn is_proxied(request: &Parts) -> bool {
     request.headers.keys().any(tells)
 }
 
-fn is_loopback_name(name: &str) -> bool {
-    name.eq_ignore_ascii_case("localhost")
-        || name.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+fn host_name(request: &Parts) -> String {
+    let authority = host(request).and_then(|host| host.parse::<Authority>().ok());
+    authority.as_ref().map_or("", Authority::host).to_ascii_lowercase()
+}
+
+/// Whether the request's `Host` is this machine's own name for itself.
+pub fn names_loopback(request: &Parts) -> bool {
+    let name = host_name(request);
+    name == "localhost" || name.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn host(request: &Parts) -> Option<&str> {

@@ -14,7 +14,7 @@ use self::webhook::Refusal;
 use super::State;
 use crate::settings::Settings;
 
-/// With waits that treble from two seconds to half an hour, this keeps trying for about three hours.
+/// With waits that treble from two seconds to half an hour, this keeps trying for about four hours.
 const MAX_ATTEMPTS: u32 = 14;
 const LONGEST_WAIT: Duration = Duration::from_mins(30);
 const LEASE: Duration = Duration::from_mins(2);

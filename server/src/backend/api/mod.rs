@@ -2,7 +2,9 @@
 //! change to a page cannot alter it.
 
 mod error;
+mod project;
 mod runs;
+mod seeds;
 
 use axum::Json;
 use axum::extract::{self, OriginalUri};
@@ -37,7 +39,13 @@ type Server = extract::State<State>;
         runs::log,
         runs::cancel,
         runs::retry,
-        runs::run_schedule
+        runs::run_schedule,
+        project::list_nodes,
+        project::read_node,
+        project::read_freshness,
+        project::list_comparisons,
+        project::read_comparison,
+        seeds::upload_seed
     ),
     components(schemas(error::ErrorBody))
 )]
@@ -55,6 +63,12 @@ pub fn routes() -> Routes {
         .post("/api/v1/runs/{id}/cancel", Role::Operator, runs::cancel)
         .post("/api/v1/runs/{id}/retry", Role::Operator, runs::retry)
         .post("/api/v1/schedules/{name}/runs", Role::Operator, runs::run_schedule)
+        .get("/api/v1/nodes", Role::Viewer, project::list_nodes)
+        .get("/api/v1/nodes/{unique_id}", Role::Viewer, project::read_node)
+        .get("/api/v1/freshness", Role::Viewer, project::read_freshness)
+        .get("/api/v1/comparisons", Role::Viewer, project::list_comparisons)
+        .get("/api/v1/comparisons/{name}", Role::Viewer, project::read_comparison)
+        .upload("/api/v1/seeds/{name}", Role::Operator, seeds::upload_seed)
         .get("/api/v1/{*unknown}", Role::Viewer, unknown)
         .post("/api/v1/{*unknown}", Role::Viewer, unknown)
 }
