@@ -145,7 +145,7 @@ pub fn Canvas(
 
     let detail = Memo::new(move |_| viewer.detail());
     let paths = Memo::new(move |_| chosen.get().map(|node| Paths::through(&scene.read().graph, node)));
-    let draw = move |paths: Option<&Paths>| scene.read().draw(&colouring.read(), detail.get(), paths);
+    let picture = move |paths: Option<&Paths>| scene.read().draw(&colouring.read(), detail.get(), paths);
 
     let drag = StoredValue::new(None::<Drag>);
     let on_down = move |event: PointerEvent| {
@@ -204,8 +204,8 @@ pub fn Canvas(
                 on:keydown=on_key
             >
                 <svg viewBox=move || viewer.area().view_box()>
-                    <g class:dimmed=move || { !inset && chosen.get().is_some() } inner_html=move || draw(None)></g>
-                    <g class="paths" inner_html=move || paths.read().as_ref().map(|paths| draw(Some(paths))).unwrap_or_default()></g>
+                    <g class:dimmed=move || { !inset && chosen.get().is_some() } inner_html=move || picture(None)></g>
+                    <g class="paths" inner_html=move || paths.read().as_ref().map(|paths| picture(Some(paths))).unwrap_or_default()></g>
                 </svg>
             </div>
             {zoom_buttons(viewer)}

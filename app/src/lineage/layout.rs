@@ -138,7 +138,9 @@ fn order(slots: &Slots) -> Vec<Vec<usize>> {
             rank[*slot] = (at as f64 + 0.5) / layer.len() as f64;
         }
     };
-    layers.iter().for_each(|layer| rank_layer(layer, &mut rank));
+    for layer in &layers {
+        rank_layer(layer, &mut rank);
+    }
     let mut best = (crossings(&layers, slots, &rank), layers.clone());
     for number in 0..SWEEPS {
         let (sequence, passed) = sweep(number, layers.len(), slots);

@@ -100,7 +100,8 @@ pub enum History {
 
 impl Cli {
     pub fn grammar() -> clap::Command {
-        spelling::extend(Self::command())
+        let show_seeds = clap::Arg::new("show").long("show").action(clap::ArgAction::SetTrue).hide(true);
+        spelling::extend(Self::command()).mut_subcommand("build", |build| build.arg(show_seeds))
     }
 
     /// `words` leaves out the program's name.

@@ -43,7 +43,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     let show = |node: Option<&str>, sql: &str| match (args.output, node) {
         (Output::Text, _) => invocation.print(sql),
         (Output::Json, Some(node)) => {
-            invocation.print(format!("{:#}", json!({"node": node, "compiled": sql})))
+            invocation.print(format!("{:#}", json!({"node": node, "compiled": sql})));
         }
         (Output::Json, None) => invocation.print(format!("{:#}", json!({"compiled": sql}))),
     };

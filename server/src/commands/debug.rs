@@ -31,7 +31,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     if !args.connection {
         match Settings::load(&options) {
             Ok(settings) => {
-                show("project", &format!("{} in {}", settings.package.name, settings.package.root.display()))
+                show("project", &format!("{} in {}", settings.package.name, settings.package.root.display()));
             }
             Err(errors) => problems.extend(errors),
         }

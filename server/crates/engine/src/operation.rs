@@ -14,7 +14,8 @@ use crate::{Job, Outcome, Rendering, Run, Stages, job};
 pub fn call_macro(run: &Run, name: &str, arguments: &Map) -> NodeResult {
     report(run, name, || {
         let runtime = job::runtime(run, &run.engine().session(), None, &Rendering::default());
-        let named = arguments.iter().map(|(name, argument)| (name.clone(), value::from_json(argument))).collect();
+        let named =
+            arguments.iter().map(|(name, argument)| (name.clone(), value::from_json(argument))).collect();
         run.engine().project.call_macro(None, name, Vec::new(), named, &runtime).map(drop)
     })
 }
@@ -25,9 +26,15 @@ pub fn run_sql(run: &Run, text: &str) -> NodeResult {
 }
 
 fn report(run: &Run, name: &str, work: impl FnOnce() -> Result<()>) -> NodeResult {
-    let package = if name.contains('.') { String::new() } else { format!("{}.", run.engine().project.name()) };
+    let package =
+        if name.contains('.') { String::new() } else { format!("{}.", run.engine().project.name()) };
     let (unique_id, name, kind) = (format!("macro.{package}{name}"), name.to_owned(), "macro".to_owned());
-    let planned = PlannedNode { unique_id: unique_id.clone(), name: name.clone(), kind: kind.clone(), waits_for: vec![] };
+    let planned = PlannedNode {
+        unique_id: unique_id.clone(),
+        name: name.clone(),
+        kind: kind.clone(),
+        waits_for: vec![],
+    };
     let started_at = Utc::now();
     run.emit(&Event::Planned(vec![planned]));
     run.emit(&Event::NodeStarted { unique_id: unique_id.clone(), thread: 1, at: started_at });
@@ -59,7 +66,7 @@ pub fn render(run: &Run, session: &Session, text: &str) -> Result<String> {
 
 /// The first rows of a query. Nothing that it writes is kept.
 pub fn first_rows(session: &Session, query: &str, limit: Option<u64>) -> Result<Rows> {
-    let query = query.trim_end_matches(|c: char| c == ';' || c.is_whitespace());
+    let query = job::without_terminator(query);
     let limit = limit.map_or("all".into(), |limit| limit.to_string());
     let sql = format!("select * from (\n{query}\n) shown limit {limit}");
     session.rehearse(Isolation::ReadCommitted, || session.table(&sql))
@@ -70,13 +77,15 @@ pub(crate) fn create_function(job: &Job<'_>) -> Result<Outcome> {
     let Details::Semantic(function) = &job.node.details else { return Ok(Outcome::skipped()) };
     let text = |value: &Json, key: &str| value.get(key).and_then(Json::as_str).map(str::to_owned);
     let returns = function.fields.get("returns").and_then(|returns| text(returns, "data_type"));
-    let Some(returns) = returns.filter(|_| job.node.config.str("type").is_none_or(|kind| kind == "scalar")) else {
+    let Some(returns) = returns.filter(|_| job.node.config.str("type").is_none_or(|kind| kind == "scalar"))
+    else {
         return Err(Diagnostic::new("only scalar functions with a declared result can be created")
             .hint("give `returns: {data_type: …}` in the function's properties"));
     };
     let parameter = |argument: &Json| {
         let default = argument.get("default_value").filter(|default| !default.is_null());
-        let default = default.map(|value| format!("default {}", value.as_str().map_or(value.to_string(), str::to_owned)));
+        let default = default
+            .map(|value| format!("default {}", value.as_str().map_or(value.to_string(), str::to_owned)));
         [text(argument, "name"), text(argument, "data_type"), default].into_iter().flatten().join(" ")
     };
     let arguments = function.fields.get("arguments").and_then(Json::as_array);

@@ -74,7 +74,7 @@ impl<'a> Job<'a> {
     pub fn compile_in(&self, runtime: &Runtime) -> Result<Arc<str>> {
         let compiled = self.project().compile(self.node, runtime)?;
         self.save("compiled", &compiled.sql)?;
-        let sql: Arc<str> = compiled.sql.trim_end_matches(|c: char| c == ';' || c.is_whitespace()).into();
+        let sql: Arc<str> = without_terminator(&compiled.sql).into();
         *self.compiled.lock() = Some(sql.clone());
         self.run.compiled().insert(self.node.id, compiled);
         Ok(sql)
@@ -147,4 +147,9 @@ impl<'a> Job<'a> {
             steps,
         });
     }
+}
+
+/// A query as it can stand inside another.
+pub(crate) fn without_terminator(query: &str) -> &str {
+    query.trim_end_matches(|c: char| c == ';' || c.is_whitespace())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 use tidemark_diagnostic::Result;
 use tidemark_project::{Json, RunPhase};
@@ -15,7 +15,8 @@ use crate::{Job, Outcome, artifacts};
 /// Each hook commits by itself, and those after a failed one are skipped.
 pub fn run(run: &Run, phase: RunPhase, results: &[NodeResult]) -> Vec<NodeResult> {
     let hooks = run.engine().project.hooks(phase);
-    let names = if phase == RunPhase::End && !hooks.is_empty() { ending(run, results) } else { IndexMap::new() };
+    let names =
+        if phase == RunPhase::End && !hooks.is_empty() { ending(run, results) } else { IndexMap::new() };
     // `--fail-fast` has cancelled the run's own scope by now.
     let warehouse = &run.engine().warehouse;
     let session = if warehouse.is_cancelled() { warehouse.scope().session() } else { warehouse.session() };
@@ -59,9 +60,10 @@ fn ending(run: &Run, results: &[NodeResult]) -> IndexMap<String, Value> {
         }
         let mut fields = artifacts::result_json(result);
         fields["node"] = project.node_json(node, run.compiled().get(&node.id));
-        shown.push(value::object(ResultObject(fields)));
+        shown.push(value::object(ResultObject { fields, span: [result.started_at, result.finished_at] }));
     }
-    let pair = |(database, schema): &(&str, &str)| value::list([Value::from(*database), Value::from(*schema)]);
+    let pair =
+        |(database, schema): &(&str, &str)| value::list([Value::from(*database), Value::from(*schema)]);
     IndexMap::from([
         ("results".into(), value::list(shown)),
         ("schemas".into(), value::list(schemas.iter().map(|(_, schema)| Value::from(*schema)))),
@@ -69,7 +71,10 @@ fn ending(run: &Run, results: &[NodeResult]) -> IndexMap<String, Value> {
     ])
 }
 
-struct ResultObject(Json);
+struct ResultObject {
+    fields: Json,
+    span: [DateTime<Utc>; 2],
+}
 
 impl Object for ResultObject {
     fn type_name(&self) -> &'static str {
@@ -77,10 +82,22 @@ impl Object for ResultObject {
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        self.0.get(name).map(value::from_json)
+        if name != "timing" {
+            return self.fields.get(name).map(value::from_json);
+        }
+        // Templates do arithmetic on these, so they are times and not their text.
+        let [start, end] = self.span.map(value::timestamp);
+        let phase = |(phase, end): (&Json, &Value)| {
+            value::dict([
+                ("name", value::from_json(&phase["name"])),
+                ("started_at", start.clone()),
+                ("completed_at", end.clone()),
+            ])
+        };
+        Some(value::list(self.fields[name].as_array()?.iter().zip([&start, &end]).map(phase)))
     }
 
     fn method(&self, name: &str, _: &Call<'_>) -> Result<Option<Value>> {
-        Ok((name == "to_dict").then(|| value::from_json(&self.0)))
+        Ok((name == "to_dict").then(|| value::from_json(&self.fields)))
     }
 }

@@ -135,9 +135,11 @@ impl Run {
 
     fn compile_all(&self) -> Vec<NodeResult> {
         let project = &self.engine().project;
-        let mut results = self.each(&|job| match job.node.has_code() {
-            true => job.compile().map(|_| Outcome::default()),
-            false => Ok(Outcome::default()),
+        let mut results = self.each(&|job| {
+            if job.node.has_code() {
+                job.compile()?;
+            }
+            Ok(Outcome::default())
         });
         // As in dbt, an ephemeral model has a result only when it is faulty.
         results.retain(|result| {
@@ -199,7 +201,7 @@ fn perform(task: Task, job: &Job<'_>) -> Result<Outcome> {
         (_, NodeKind::UnitTest) => testing::run_unit_test(job),
         (_, NodeKind::Source) => freshness::run(job),
         (_, NodeKind::Function) => crate::operation::create_function(job),
-        _ => Ok(Outcome { status: Status::NoOp, ..Outcome::default() }),
+        _ => Ok(Outcome { status: Status::NoOp, failures: Some(0), ..Outcome::default() }),
     }
 }
 

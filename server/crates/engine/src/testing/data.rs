@@ -5,9 +5,13 @@ use tidemark_project::{Node, NodeKind, Severity, WarningAction};
 use tidemark_report::run::Status;
 use tidemark_warehouse::RelationKind;
 
-use crate::{Job, Outcome, RunOptions, Stages};
+use crate::model::overrides;
+use crate::{Job, Outcome, Rendering, RunOptions, Stages};
 
 pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
+    if let Some(materialization) = overrides::materialization(job) {
+        return materialize(job, &materialization);
+    }
     let rows = failing_rows(job.node, &job.compile()?);
     if !stores_failures(job.node, job.options()) {
         return evaluate(job, &rows);
@@ -53,26 +57,44 @@ pub fn store_failures(job: &Job<'_>, rows: &str) -> Result<()> {
 
 /// Judges the rows that `rows` selects by the test's thresholds.
 pub fn evaluate(job: &Job<'_>, rows: &str) -> Result<Outcome> {
-    let config = &job.node.config;
-    let measure = config.str("fail_calc").unwrap_or("count(*)");
-    let [warn_if, error_if] = ["warn_if", "error_if"].map(|key| config.str(key).unwrap_or("!= 0"));
+    let [measure, warn_if, error_if] = rules(job.node);
     let sql = format!(
         "select {measure} as failures, {measure} {warn_if} as should_warn, {measure} {error_if} as should_error\n\
          from (\n{rows}\n) dbt_internal_test"
     );
     job.record_statement(&sql)?;
     let verdict = job.session.query(&sql)?;
-    let failures =
-        verdict.text(0, 0).filter(|_| verdict.rows.len() == 1).and_then(whole_part).ok_or_else(|| {
-            Diagnostic::new(format!("`fail_calc` ({measure}) did not come to one number"))
-                .hint("make it an aggregate that gives 0 for no rows, such as `coalesce(sum(n), 0)`")
-        })?;
-    let warnings_fail = job.options().warnings.action("LogTestResult") == WarningAction::Error;
-    let (status, verb, rule) = if config.severity() == Severity::Error && verdict.is_true(0, 2) {
+    let failures = verdict.text(0, 0).filter(|_| verdict.rows.len() == 1);
+    judge(job, failures, verdict.is_true(0, 1), verdict.is_true(0, 2))
+}
+
+/// A project's own test materialization leaves the same three values in its `main` statement.
+fn materialize(job: &Job<'_>, materialization: &str) -> Result<Outcome> {
+    let sql = job.compile()?;
+    let mut runtime = job.runtime(&Rendering::default())?;
+    runtime.names.extend(["sql", "compiled_code"].map(|name| (name.to_owned(), (*sql).into())));
+    let call = format!("{{% do {materialization}() %}}{{{{ load_result('main').data[0] | join(' ') }}}}");
+    let verdict = job.project().render(Some(job.node), &call, &runtime)?;
+    let mut values = verdict.split(' ');
+    judge(job, values.next(), values.next() == Some("True"), values.next() == Some("True"))
+}
+
+fn rules(test: &Node) -> [&str; 3] {
+    [("fail_calc", "count(*)"), ("warn_if", "!= 0"), ("error_if", "!= 0")]
+        .map(|(key, default)| test.config.str(key).unwrap_or(default))
+}
+
+fn judge(job: &Job<'_>, failures: Option<&str>, should_warn: bool, should_error: bool) -> Result<Outcome> {
+    let [measure, warn_if, error_if] = rules(job.node);
+    let failures = failures.and_then(whole_part).ok_or_else(|| {
+        Diagnostic::new(format!("`fail_calc` ({measure}) did not come to one number"))
+            .hint("make it an aggregate that gives 0 for no rows, such as `coalesce(sum(n), 0)`")
+    })?;
+    let (status, verb, rule) = if job.node.config.severity() == Severity::Error && should_error {
         (Status::Fail, "fail", error_if)
-    } else if !verdict.is_true(0, 1) {
+    } else if !should_warn {
         return Ok(passed());
-    } else if warnings_fail {
+    } else if job.options().warnings.action("LogTestResult") == WarningAction::Error {
         (Status::Fail, "fail", warn_if)
     } else {
         (Status::Warn, "warn", warn_if)

@@ -8,6 +8,7 @@ use tidemark_diagnostic::Result;
 use tidemark_project::{Json, Node, NodeId};
 
 use super::stores_failures;
+use crate::model::overrides;
 use crate::{Job, Rendering, RunOptions};
 
 /// PostgreSQL allows 1,664 columns in a result.
@@ -27,7 +28,9 @@ pub(crate) fn screenable(test: &Node, options: &RunOptions) -> Option<NodeId> {
 
 /// For each test, whether it is known to pass.
 pub(crate) fn screen(tests: &[Job<'_>]) -> Result<Vec<bool>> {
-    let Some(first) = tests.first() else { return Ok(Vec::new()) };
+    let Some(first) = tests.first().filter(|first| overrides::materialization(first).is_none()) else {
+        return Ok(Vec::new());
+    };
     let Some(model) = first.node.generic_test().and_then(|test| test.kwargs.get("model")?.as_str()) else {
         return Ok(Vec::new());
     };

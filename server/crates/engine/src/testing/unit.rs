@@ -8,10 +8,10 @@ use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{FixtureRows, Given, Json, Node, NodeId, Reference, UnitTest};
 use tidemark_report::run::Status;
-use tidemark_template::{Relation, value};
 use tidemark_warehouse::{Column, Field, Isolation, Rows};
 
 use super::{fixture, passed};
+use crate::job::without_terminator;
 use crate::{Job, Outcome, Rendering, relation_named, relation_of};
 
 const MOST_ROWS_SHOWN: usize = 30;
@@ -21,7 +21,6 @@ pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
     // Whatever the model's macros write while it is rendered is undone.
     let differences = job.session.rehearse(Isolation::ReadCommitted, || {
         let actual = model_over_fixtures(job, test)?;
-        job.record_statement(&actual)?;
         Ok(differences(&both_sides(job, test, &actual)?))
     })?;
     let Some(differences) = differences else { return Ok(passed()) };
@@ -41,23 +40,12 @@ fn model_over_fixtures(job: &Job<'_>, test: &UnitTest) -> Result<String> {
     for given in &test.given {
         fixtures.insert(given.node, given_rows(job, given)?);
     }
-    let this = fixtures.get(&model.id).cloned();
-    let own = Relation::ephemeral(&model.name);
-    let own_name = own.render();
-    if this.is_some() {
-        runtime.names.insert("this".into(), value::object(own));
-    }
     runtime.references = Some(Arc::new(move |input| match fixtures.get(&input.id) {
         Some(query) => Ok(Reference { query: Some(query.clone()), ..Reference::default() }),
         None => Err(Diagnostic::new(format!("the unit test gives no rows for `{}`", input.label()))
             .hint("add it under `given`; `rows: []` will do")),
     }));
-    let sql = job.project().compile(model, &runtime)?.sql;
-    let sql = sql.trim_end_matches(|c: char| c == ';' || c.is_whitespace());
-    Ok(match this {
-        Some(rows) => format!("with {own_name} as (\n{rows}\n)\nselect * from (\n{sql}\n) model"),
-        None => sql.to_owned(),
-    })
+    Ok(without_terminator(&job.project().compile(model, &runtime)?.sql).to_owned())
 }
 
 fn given_rows(job: &Job<'_>, given: &Given) -> Result<String> {
@@ -80,7 +68,10 @@ fn input_columns(job: &Job<'_>, input: &Node) -> Result<Vec<Column>> {
         }
     }
     Err(Diagnostic::new(format!("the types of `{}` are unknown, since it has not been built", input.label()))
-        .hint(format!("build it first, if need be with `run --empty --select {}`, or use `format: sql`", input.name)))
+        .hint(format!(
+            "build it first, if need be with `run --empty --select {}`, or use `format: sql`",
+            input.name
+        )))
 }
 
 /// One union, so that both sides take the same types. The first column says which side a row is of.
@@ -105,7 +96,8 @@ fn both_sides(job: &Job<'_>, test: &UnitTest, actual: &str) -> Result<Rows> {
 fn differences(sides: &Rows) -> Option<String> {
     let mut surplus: BTreeMap<Vec<String>, isize> = BTreeMap::new();
     for (at, row) in sides.rows.iter().enumerate() {
-        let cells = row.iter().zip(&sides.fields).skip(1).map(|(cell, field)| canonical(cell.as_deref(), field));
+        let cells =
+            row.iter().zip(&sides.fields).skip(1).map(|(cell, field)| canonical(cell.as_deref(), field));
         *surplus.entry(cells.collect()).or_default() += if sides.is_true(at, 0) { 1 } else { -1 };
     }
     let differing = surplus.iter().flat_map(|(row, count)| {
