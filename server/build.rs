@@ -35,7 +35,7 @@ fn main() -> Result<()> {
         watch(root, &WASM_INPUTS);
         let wasm = build_wasm(root, &out, release)?;
         let mut bindgen = Bindgen::new();
-        bindgen.input_path(wasm).out_name("tidemark").web(true)?.omit_default_module_path(false);
+        bindgen.input_path(wasm).out_name("tidemark").web(true)?;
         bindgen.typescript(false).remove_name_section(true).generate(&assets)?;
     }
 

@@ -28,4 +28,20 @@ mod routes;
 #[cfg(feature = "ssr")]
 pub use backend::{Backend, call, caller};
 pub use problem::{Problem, ProblemKind};
-pub use routes::App;
+pub use routes::{App, StaticApp};
+
+/// Brings a page from the server to life or, in the static site, draws it from the exported files.
+#[cfg(feature = "hydrate")]
+pub fn start() {
+    use leptos::prelude::*;
+
+    if document().get_element_by_id(ui::PRELOADED_ID).is_some() {
+        leptos::mount::hydrate_body(App);
+        return;
+    }
+    // Mounting starts the executor, so the files are read from within the app.
+    mount_to_body(|| {
+        let site = ui::load_later(|| (), |()| async { Ok(catalog::Site::open().await?) });
+        site.view(|()| view! { <StaticApp /> })
+    });
+}

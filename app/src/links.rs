@@ -11,13 +11,44 @@ pub fn encode(text: &str) -> String {
     byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
 }
 
+/// Where the docs are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Venue {
+    Server,
+    StaticSite,
+}
+
+impl Venue {
+    fn current() -> Self {
+        if site().is_some() { Self::StaticSite } else { Self::Server }
+    }
+
+    pub fn overview(self) -> &'static str {
+        if self == Self::Server { "/" } else { "?page=overview" }
+    }
+
+    pub fn node(self, unique_id: &str) -> String {
+        format!("{}{}", if self == Self::Server { "/nodes/" } else { "?node=" }, encode(unique_id))
+    }
+
+    /// A file from one of the project's `asset-paths`.
+    pub fn project_asset(self, path: &str) -> String {
+        format!("{}project-assets/{path}", if self == Self::Server { "/" } else { "" })
+    }
+}
+
+/// Puts the current path before an address that is only a query string, as the router's `navigate` needs.
+pub fn absolute(address: &str) -> String {
+    let path = address.starts_with('?').then(|| leptos::prelude::location().pathname().ok()).flatten();
+    format!("{}{address}", path.unwrap_or_default())
+}
+
 pub fn overview() -> String {
-    if site().is_some() { "?page=overview" } else { "/" }.to_owned()
+    Venue::current().overview().to_owned()
 }
 
 pub fn node(unique_id: &str) -> String {
-    let prefix = if site().is_some() { "?node=" } else { "/nodes/" };
-    format!("{prefix}{}", encode(unique_id))
+    Venue::current().node(unique_id)
 }
 
 /// A node's page, open at one tab.

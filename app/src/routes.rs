@@ -7,6 +7,25 @@ use leptos_router::path;
 use crate::shell::{Frame, NotFoundPage};
 use crate::{access, catalog, compare, freshness, lineage, runs, schedules, seeds, snapshots, ui};
 
+/// The static site. It is one file at an unknown path, so the query string names the page.
+#[component]
+pub fn StaticApp() -> impl IntoView {
+    leptos_meta::provide_meta_context();
+    ui::provide_activity();
+    view! { <Router><Frame><StaticPage /></Frame></Router> }
+}
+
+#[component]
+fn StaticPage() -> impl IntoView {
+    let (node, page) = (ui::query("node"), ui::query("page"));
+    let shown = Memo::new(move |_| (!node.get().is_empty(), page.get() == "lineage"));
+    move || match shown.get() {
+        (true, _) => view! { <catalog::NodePage /> }.into_any(),
+        (_, true) => view! { <lineage::LineagePage /> }.into_any(),
+        _ => view! { <catalog::OverviewPage /> }.into_any(),
+    }
+}
+
 #[component]
 pub fn App() -> impl IntoView {
     leptos_meta::provide_meta_context();

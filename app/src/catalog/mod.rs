@@ -1,23 +1,57 @@
-//! The overview, node pages, tree and search.
+//! The project's docs: the overview, a page for every node, the tree and search.
 
-use leptos::prelude::*;
+mod index;
+mod kind;
+mod node;
+mod overview;
+mod palette;
+mod requests;
+mod site;
+mod tree;
+mod types;
 
-use crate::ui::Page;
+pub use index::{Entry, Index, Marks};
+pub use kind::Kind;
+pub use node::NodePage;
+pub use overview::OverviewPage;
+pub(crate) use palette::Palette;
+pub(crate) use requests::database_trouble;
+pub use site::{ExportedNode, Site, site};
+use tidemark_diagnostic::Result;
+use tidemark_report::grid::Grid;
+use tidemark_report::housekeeping::{QueryPlan, Storage};
+pub(crate) use tree::{Tree, provide_open_node};
+pub use types::*;
 
 /// What these pages ask of the server.
-pub trait Catalog: Send + Sync {}
+pub trait Catalog: Send + Sync {
+    fn overview(&self) -> Overview;
 
-#[component]
-pub fn OverviewPage() -> impl IntoView {
-    view! { <Page title="Overview">{()}</Page> }
-}
+    /// Why the database cannot be read, if it cannot.
+    fn database_trouble(&self) -> Option<String>;
 
-#[component]
-pub fn NodePage() -> impl IntoView {
-    view! { <Page title="Node">{()}</Page> }
-}
+    fn node(&self, unique_id: &str) -> Option<NodeDetail>;
 
-/// The exported project, in the static site only.
-pub fn site() -> Option<&'static ()> {
-    None
+    fn branch(&self, request: &BranchRequest) -> Branch;
+
+    fn search(&self, text: &str) -> Vec<Hit>;
+
+    /// The descriptions that a node's undescribed columns take from upstream.
+    fn inherited(&self, unique_id: &str) -> Result<Vec<Inherited>>;
+
+    /// The node's SQL as on a first build; `None` if its Jinja must query the database.
+    fn compiled(&self, unique_id: &str) -> Result<Option<Code>>;
+
+    /// The same with the database, whose rows may end up in the SQL.
+    fn compiled_with_database(&self, unique_id: &str) -> Result<Code>;
+
+    /// The first rows of a node, or the first failing rows of a test.
+    fn sample(&self, unique_id: &str) -> Result<Grid>;
+
+    /// A node's latest outcomes, newest first.
+    fn history(&self, unique_id: &str) -> Result<Vec<Outcome>>;
+
+    fn storage(&self, unique_id: &str) -> Result<Storage>;
+
+    fn plan(&self, unique_id: &str) -> Result<QueryPlan>;
 }

@@ -48,14 +48,14 @@ async fn lineage_around(unique_id: String) -> Result<Graph, Problem> {
 
 async fn fetch_selected(selector: String) -> Result<Graph, Problem> {
     match site() {
-        Some(_) => Ok(Graph::default().select_by_name(&selector)),
+        Some(site) => Ok(site.lineage.select_by_name(&selector)),
         None => lineage_selected(selector).await,
     }
 }
 
 async fn fetch_around(unique_id: String) -> Result<Graph, Problem> {
     match site() {
-        Some(_) => Ok(Graph::default().around(&unique_id)),
+        Some(site) => Ok(site.lineage.around(&unique_id)),
         None => lineage_around(unique_id).await,
     }
 }

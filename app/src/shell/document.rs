@@ -8,8 +8,11 @@ use crate::App;
 use crate::ui::PRELOADED_ID;
 use crate::ui::preload::Preloads;
 
-/// A whole page. `assets` is the address of the folder with the styles and the wasm.
-pub fn document(assets: &str) -> AnyView {
+/// Gives the address of an embedded file, such as `tidemark.css`.
+pub type Assets<'a> = &'a dyn Fn(&str) -> String;
+
+/// A whole page from the server.
+pub fn document(assets: Assets<'_>) -> AnyView {
     let preloads = Preloads::provide();
     view! {
         <!DOCTYPE html>
@@ -25,18 +28,31 @@ pub fn document(assets: &str) -> AnyView {
     .into_any()
 }
 
-/// What the live app and the static site both need in their `<head>`.
-pub fn head(assets: &str) -> AnyView {
+/// The static site's one page, which the wasm fills. `inline` holds the names and addresses of data files.
+pub fn static_document(assets: Assets<'_>, inline: Vec<(String, String)>) -> String {
+    let inline = inline.into_iter().map(|(id, href)| view! { <link rel="alternate" id=id href=href /> });
+    let page = view! {
+        <!DOCTYPE html>
+        <html lang="en">
+            <head>{head(assets)}<title>"Tidemark"</title>{inline.collect_view()}</head>
+            <body><noscript>"These docs need JavaScript."</noscript></body>
+        </html>
+    };
+    page.to_html()
+}
+
+fn head(assets: Assets<'_>) -> AnyView {
     // The theme is set before the first paint, which the wasm would be too late for.
     let theme =
         format!("document.documentElement.dataset.theme=localStorage[{:?}]", super::theme::STORAGE_KEY);
-    let start = format!("import start from '{assets}/tidemark.js';start()");
+    let (glue, wasm) = (assets("tidemark.js"), assets("tidemark_bg.wasm"));
+    let start = format!("import start from '{glue}';start({{module_or_path:'{wasm}'}})");
     view! {
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <script nonce=use_nonce() inner_html=theme></script>
-        <link rel="icon" type="image/svg+xml" href=format!("{assets}/logo.svg") />
-        <link rel="stylesheet" href=format!("{assets}/tidemark.css") />
+        <link rel="icon" type="image/svg+xml" href=assets("logo.svg") />
+        <link rel="stylesheet" href=assets("tidemark.css") />
         <script type="module" nonce=use_nonce() inner_html=start></script>
     }
     .into_any()

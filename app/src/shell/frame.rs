@@ -4,13 +4,14 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::theme::ThemeSwitch;
-use super::{Status, Visit, live, shell_status, use_caller};
+use super::{Status, Visit, live, use_caller, visit};
+use crate::catalog::{self, Palette, Tree, site};
 use crate::demo::DemoButton;
 use crate::links;
-use crate::ui::{self, ErrorView, Icon, Loaded, Notice, Tone, format, icon, load};
+use crate::ui::{self, Ago, ErrorView, Icon, Loaded, Notice, Tone, format, icon, load};
 
 /// Each section's label, address and icon.
-pub(crate) const SECTIONS: [(&str, &str, Icon); 8] = [
+const SECTIONS: [(&str, &str, Icon); 8] = [
     ("Overview", "/", Icon::Home),
     ("Lineage", "/lineage", Icon::Lineage),
     ("Freshness", "/freshness", Icon::Clock),
@@ -23,9 +24,22 @@ pub(crate) const SECTIONS: [(&str, &str, Icon); 8] = [
 
 const ERRORS_SHOWN: usize = 5;
 
+/// The static site has only the docs.
+pub(crate) fn sections() -> Vec<(&'static str, String, Icon)> {
+    if site().is_some() {
+        return vec![
+            ("Overview", links::overview(), Icon::Home),
+            ("Lineage", links::lineage(""), Icon::Lineage),
+        ];
+    }
+    SECTIONS.map(|(label, href, symbol)| (label, href.to_owned(), symbol)).into()
+}
+
 #[component]
 pub(crate) fn Frame(children: Children) -> impl IntoView {
-    let visit: Loaded<Visit> = load(|| (), |()| shell_status());
+    let visit: Loaded<Visit> = load(|| (), |()| visit());
+    catalog::provide_open_node();
+    let database = load(|| (), catalog::database_trouble);
     provide_context(visit);
     let status = Memo::new(move |_| {
         visit.map(|(status, _)| Status { revision: String::new(), ..status.clone() }).unwrap_or_default()
@@ -34,7 +48,8 @@ pub(crate) fn Frame(children: Children) -> impl IntoView {
     let hydrated = RwSignal::new(false);
     Effect::new(move || {
         document().get_element_by_id(ui::PRELOADED_ID).inspect(|answers| answers.remove());
-        if let Some(revision) = untrack(|| visit.map(|(status, _)| status.revision.clone())) {
+        if let (None, Some(revision)) = (site(), untrack(|| visit.map(|(status, _)| status.revision.clone())))
+        {
             live::follow_changes(revision, activity);
         }
         hydrated.set(true);
@@ -53,6 +68,7 @@ pub(crate) fn Frame(children: Children) -> impl IntoView {
             <Sidebar />
             <main id="content" tabindex="-1">
                 {move || project_errors(&status.read())}
+                {move || database.get().flatten().map(database_down)}
                 {children()}
             </main>
         </div>
@@ -88,9 +104,10 @@ fn Header(status: Memo<Status>, menu_open: RwSignal<bool>) -> impl IntoView {
                 <span class="logo"></span>
                 <span class="wide-only">"Tidemark"</span>
             </a>
+            <Palette />
             <div class="top-bar-end">
                 {move || is_demo.get().then(DemoButton)}
-                <span class="target" title=move || format!("Builds go to {}", status.read().location)>
+                <span class="target" title=move || status.read().location.clone()>
                     {icon(Icon::Database)}
                     <span class="wide-only">{move || status.read().project.clone()}</span>
                     <strong>{move || status.read().target.clone()}</strong>
@@ -103,22 +120,45 @@ fn Header(status: Memo<Status>, menu_open: RwSignal<bool>) -> impl IntoView {
 
 #[component]
 fn Sidebar() -> impl IntoView {
-    let path = use_location().pathname;
-    let sections = SECTIONS.map(|(label, href, symbol)| {
-        let current = move || (path.read().split('/').nth(1) == href.strip_prefix('/')).then_some("page");
-        view! { <a href=href aria-current=current>{icon(symbol)}{label}</a> }
+    let (path, page, node) = (use_location().pathname, ui::query("page"), ui::query("node"));
+    let is_current = move |href: &str| match href.strip_prefix("?page=") {
+        Some(key) => node.get().is_empty() && (key == "lineage") == (page.get() == "lineage"),
+        None => path.read().split('/').nth(1) == href.strip_prefix('/'),
+    };
+    let sections = sections().into_iter().map(|(label, href, symbol)| {
+        let target = href.clone();
+        view! { <a href=href aria-current=move || is_current(&target).then_some("page")>{icon(symbol)}{label}</a> }
     });
+    let last = match site() {
+        Some(site) => {
+            view! { <span class="muted small">"Made "<Ago at=site.generated_at /></span> }.into_any()
+        }
+        None => view! {
+            <a class="button quiet square" href="/settings" aria-label="Settings" title="Settings">
+                {icon(Icon::Settings)}
+            </a>
+        }
+        .into_any(),
+    };
     view! {
         <aside class="sidebar" aria-label="Project">
             <nav class="sections" aria-label="Main">{sections.collect_view()}</nav>
-            <div class="sidebar-footer">
-                <ThemeSwitch />
-                <a class="button quiet square" href="/settings" aria-label="Settings" title="Settings">
-                    {icon(Icon::Settings)}
-                </a>
-            </div>
+            <Tree />
+            <div class="sidebar-footer"><ThemeSwitch />{last}</div>
         </aside>
     }
+}
+
+fn database_down(reason: String) -> AnyView {
+    view! {
+        <div class="project-errors">
+            <Notice tone=Tone::Warn title="The database cannot be read">
+                <p>"Docs, lineage and search still work. Column types, row counts, test results and history are missing until it is back."</p>
+                <p class="muted small">{reason}</p>
+            </Notice>
+        </div>
+    }
+    .into_any()
 }
 
 fn project_errors(status: &Status) -> Option<AnyView> {

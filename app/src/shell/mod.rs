@@ -13,8 +13,8 @@ use tidemark_diagnostic::Diagnostic;
 use tidemark_report::access::{Caller, Role};
 
 #[cfg(feature = "ssr")]
-pub use document::{document, head};
-pub(crate) use frame::Frame;
+pub use document::{Assets, document, static_document};
+pub(crate) use frame::{Frame, sections};
 
 use crate::Problem;
 use crate::ui::{Empty, Icon, Loaded, Page};
@@ -29,7 +29,7 @@ pub trait Shell: Send + Sync {
 pub struct Status {
     pub project: String,
     pub target: String,
-    /// The target's database and schema.
+    /// Which database and schema the target is.
     pub location: String,
     pub demo: bool,
     /// Why the files on disk do not load. Pages show the last version that did.
@@ -39,6 +39,14 @@ pub struct Status {
 }
 
 type Visit = (Status, Option<Caller>);
+
+async fn visit() -> Result<Visit, Problem> {
+    let Some(site) = crate::catalog::site() else { return shell_status().await };
+    Ok((
+        Status { project: site.overview.project.clone(), target: site.target.clone(), ..Status::default() },
+        None,
+    ))
+}
 
 #[server(input = Json)]
 async fn shell_status() -> Result<(Status, Option<Caller>), Problem> {

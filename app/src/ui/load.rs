@@ -141,6 +141,10 @@ impl<T: Send + Sync + 'static> Loaded<T> {
         self.pending.get()
     }
 
+    pub fn problem(self) -> Option<Problem> {
+        self.answer.try_with(|answer| answer.as_ref()?.as_ref().err().cloned()).flatten()
+    }
+
     /// Reads from the value, if it has arrived.
     pub fn map<U>(self, read: impl FnOnce(&T) -> U) -> Option<U> {
         self.answer.try_with(|answer| answer.as_ref()?.as_ref().ok().map(read)).flatten()

@@ -17,6 +17,10 @@ impl Tab {
         Self { key: key.into(), label: label.into(), count: None }
     }
 
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
     pub fn count(self, count: u64) -> Self {
         Self { count: Some(count), ..self }
     }

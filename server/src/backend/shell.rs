@@ -14,7 +14,7 @@ impl Shell for State {
         Status {
             project: project.name().to_owned(),
             target: target.name.clone(),
-            location: mask(&format!("{}.{}", target.database, target.schema)).into_owned(),
+            location: mask(&format!("Builds go to {}.{}", target.database, target.schema)).into_owned(),
             demo: self.demo,
             errors: self.workspace.errors(),
             revision,

@@ -27,6 +27,6 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     Ok(Exit::Success)
 }
 
-fn parse_host(text: &str) -> Result<IpAddr, AddrParseError> {
+pub(super) fn parse_host(text: &str) -> Result<IpAddr, AddrParseError> {
     if text == "localhost" { Ok(Ipv4Addr::LOCALHOST.into()) } else { text.parse() }
 }

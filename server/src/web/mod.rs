@@ -7,7 +7,7 @@ mod pages;
 
 use axum::Router;
 use axum::routing::get;
-pub use listen::serve;
+pub use listen::{serve, serve_site};
 use tidemark_report::access::Role;
 use tower_http::compression::{CompressionLayer, CompressionLevel};
 

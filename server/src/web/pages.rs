@@ -44,7 +44,7 @@ async fn page(extract::State(state): extract::State<State>, request: Request) ->
     let _turn = RENDERS.acquire().await;
     let document = || {
         set_page_headers();
-        tidemark_app::shell::document(assets::FOLDER)
+        tidemark_app::shell::document(&|name| format!("{}/{name}", assets::FOLDER))
     };
     leptos_axum::render_app_async_with_context(move || provide_backend(&state), document)(request).await
 }

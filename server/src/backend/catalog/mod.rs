@@ -1,13 +1,165 @@
-//! The server's side of the catalog pages.
+//! The server's side of the docs pages.
 
-use tidemark_app::catalog::Catalog;
+mod detail;
+mod directory;
+pub mod export;
+pub mod files;
+mod health;
+mod highlight;
+mod markdown;
+mod overview;
+mod properties;
+mod vitals;
 
+use std::sync::Arc;
+
+use axum::extract;
+use axum::response::Response;
+use tidemark_app::catalog::{
+    Branch, BranchRequest, Catalog, Code, HISTORY_LENGTH, Hit, Inherited, NodeDetail, Outcome, Overview,
+    Presence, SAMPLE_ROWS,
+};
+use tidemark_app::links::Venue;
+use tidemark_app::ui::Tone;
+use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_engine::catalog::{self, Table};
+use tidemark_engine::{Engine, housekeeping};
+use tidemark_project::Node;
+use tidemark_report::access::Role;
+use tidemark_report::grid::Grid;
+use tidemark_report::housekeeping::{QueryPlan, Storage};
+use tidemark_store::Store;
+
+use self::detail::Describer;
+use self::directory::Directory;
 use super::State;
 use super::access::Routes;
+use crate::workspace::Version;
 
-impl Catalog for State {}
+fn directory(version: &Version) -> Arc<Directory> {
+    version.derived(|engine| Directory::new(engine.project.clone()))
+}
 
-/// Uploads, downloads and whatever else is not a server function.
+impl State {
+    /// Tells each node's health by its unique id.
+    pub fn health(&self) -> impl Fn(&str) -> Tone {
+        let vitals = self.vitals();
+        move |unique_id| {
+            vitals
+                .directory
+                .index
+                .position(unique_id)
+                .map(|at| vitals.health.marks.of(at))
+                .unwrap_or_default()
+        }
+    }
+
+    fn with_node<T>(
+        &self,
+        unique_id: &str,
+        work: impl FnOnce(&Engine, &Node, Describer<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let version = self.workspace.version();
+        let node = version.engine.project.by_unique_id(unique_id);
+        let node =
+            node.ok_or_else(|| Diagnostic::new(format!("the project has no node with the id {unique_id}")))?;
+        work(&version.engine, node, Describer { directory: &directory(&version), venue: Venue::Server })
+    }
+}
+
+impl Catalog for State {
+    fn overview(&self) -> Overview {
+        let overview =
+            self.workspace.version().derived(|engine| overview::overview(&engine.project, Venue::Server));
+        Overview { findings: self.vitals().health.findings.clone(), ..(*overview).clone() }
+    }
+
+    fn database_trouble(&self) -> Option<String> {
+        self.vitals().trouble.clone()
+    }
+
+    fn node(&self, unique_id: &str) -> Option<NodeDetail> {
+        let vitals = self.vitals();
+        let position = vitals.directory.index.position(unique_id)?;
+        let node =
+            vitals.directory.node(position).filter(|node| node.has_relation() && vitals.trouble.is_none());
+        let (table, presence) =
+            node.and_then(|node| look_at(&self.workspace.engine(), node).ok()).unwrap_or_default();
+        let describer = Describer { directory: &vitals.directory, venue: Venue::Server };
+        Some(NodeDetail { presence, ..describer.detail(position, table.as_ref(), &vitals.health) })
+    }
+
+    fn branch(&self, request: &BranchRequest) -> Branch {
+        let vitals = self.vitals();
+        vitals.directory.index.branch(request, &vitals.health.marks)
+    }
+
+    fn search(&self, text: &str) -> Vec<Hit> {
+        let vitals = self.vitals();
+        vitals.directory.index.search(text, &vitals.health.marks)
+    }
+
+    fn inherited(&self, unique_id: &str) -> Result<Vec<Inherited>> {
+        let lineage = self.column_lineage();
+        self.with_node(unique_id, |_, _, describer| Ok(describer.inherited(&lineage, unique_id)))
+    }
+
+    fn compiled(&self, unique_id: &str) -> Result<Option<Code>> {
+        self.with_node(unique_id, |engine, node, describer| Ok(describer.compiled_offline(engine, node)))
+    }
+
+    fn compiled_with_database(&self, unique_id: &str) -> Result<Code> {
+        self.with_node(unique_id, |engine, node, describer| {
+            Ok(describer.compiled(node, &catalog::compile_online(engine, node)?))
+        })
+    }
+
+    fn sample(&self, unique_id: &str) -> Result<Grid> {
+        self.with_node(unique_id, |engine, node, _| catalog::sample(engine, node, SAMPLE_ROWS))
+    }
+
+    fn history(&self, unique_id: &str) -> Result<Vec<Outcome>> {
+        let Some(store) = Store::open_existing(&self.workspace.warehouse().session())? else {
+            return Ok(Vec::new());
+        };
+        Ok(store
+            .node_history(&self.scope(), unique_id, HISTORY_LENGTH)?
+            .iter()
+            .map(health::outcome)
+            .collect())
+    }
+
+    fn storage(&self, unique_id: &str) -> Result<Storage> {
+        self.with_node(unique_id, |engine, node, _| housekeeping::storage(engine, node))
+    }
+
+    fn plan(&self, unique_id: &str) -> Result<QueryPlan> {
+        self.with_node(unique_id, |engine, node, _| housekeeping::plan(engine, node))
+    }
+}
+
+fn look_at(engine: &Engine, node: &Node) -> Result<(Option<Table>, Presence)> {
+    let session = engine.session();
+    let Some(table) = catalog::read_tables(&session, &[node])?.remove(&node.id) else {
+        return Ok((None, Presence::Absent));
+    };
+    // A table that is locked, or that this role may not read, still has its columns shown.
+    let size = table.is_stored().then(|| catalog::measure(&session, node).ok()).flatten();
+    let presence = Presence::Found {
+        rows: size.as_ref().map(|size| size.rows),
+        rows_are_exact: size.as_ref().is_some_and(|size| size.rows_are_exact),
+        bytes: size.map(|size| size.bytes),
+    };
+    Ok((Some(table), presence))
+}
+
 pub fn routes() -> Routes {
-    Routes::new()
+    Routes::new().get("/project-assets/{*path}", Role::Viewer, project_asset)
+}
+
+async fn project_asset(
+    extract::State(state): extract::State<State>,
+    extract::Path(path): extract::Path<String>,
+) -> Response {
+    files::project_asset(&state.workspace.engine().project, &path).await
 }

@@ -28,7 +28,9 @@ impl Lineage for State {
 }
 
 impl State {
-    fn with_health(&self, graph: Graph) -> Graph {
+    fn with_health(&self, mut graph: Graph) -> Graph {
+        let health = self.health();
+        graph.nodes.iter_mut().for_each(|node| node.health = health(&node.id));
         graph
     }
 }
