@@ -25,6 +25,8 @@ const POLICY: &str = "default-src 'none'; style-src 'self'; style-src-attr 'unsa
     img-src 'self' data: blob: https:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub(super) fn routes() -> Router<State> {
+    // Pages are matched by the app itself, but only this call gives Leptos its executor.
+    leptos_axum::generate_route_list(|| ());
     leptos::server_fn::axum::server_fn_paths()
         .fold(Router::new(), |router, (path, _)| router.route(path, post(server_function)))
         .fallback(page)
