@@ -117,6 +117,13 @@ impl Fields<'_> {
         if let Some(formatted) = modules::strftime(&value, &specification) {
             return Ok(formatted);
         }
+        if let (Some(width), Some(number)) = (specification.strip_suffix('%'), Number::of(&value)) {
+            return format_one(
+                FormatStyle::StrFormat,
+                &format!("{{:{width}f}}%"),
+                &(number.to_float() * 100.0).into(),
+            );
+        }
         let value = match Number::of(&value) {
             Some(Number::Integer(whole)) => integer(whole),
             Some(number) => number.to_float().into(),

@@ -63,6 +63,11 @@ pub(crate) struct JsonStyle {
     pub indent: Option<u8>,
 }
 
+/// The text that Python's `json.dumps` gives with `sort_keys`, which dbt hashes.
+pub fn sorted_json_text(value: &Value) -> Result<String> {
+    dump_json(value, JsonStyle { sort_keys: true, indent: None })
+}
+
 /// The text that Python's `json.dumps` gives.
 pub(crate) fn dump_json(value: &Value, style: JsonStyle) -> Result<String> {
     dump(value, style, 0)

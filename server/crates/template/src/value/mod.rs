@@ -26,7 +26,7 @@ pub use self::dict::dict;
 pub(crate) use self::dict::{Dict, Namespace, checked_dict};
 pub(crate) use self::format::printf;
 pub(crate) use self::json::{JsonStyle, dump_json, parse_json};
-pub use self::json::{from_json, to_json};
+pub use self::json::{from_json, sorted_json_text, to_json};
 pub(crate) use self::number::{Number, as_integer, integer};
 pub(crate) use self::object::{Builtin, Members, as_object, builtin};
 pub use self::object::{Object, downcast, function, object};

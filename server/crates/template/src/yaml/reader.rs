@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use libyaml_safer::{Event, EventData, Mark, Parser, ScalarStyle};
@@ -79,15 +80,29 @@ impl Reader<'_> {
     }
 
     fn next(&mut self) -> Result<Event> {
-        self.parser.parse().map_err(|error| {
-            let problem = error.problem();
-            let unfinished = problem.contains("end of stream") || problem.contains("expected ':'");
-            let mark =
-                error.context_mark().filter(|_| unfinished).or(error.problem_mark()).unwrap_or_default();
-            let at = position(mark);
-            let line = self.text.lines().nth(at.line - 1).unwrap_or_default();
-            self.error(at, format!("invalid YAML: {problem}")).hint(syntax_hint(problem, line))
-        })
+        // The parser also panics on a few malformed tags.
+        let parsed = catch_unwind(AssertUnwindSafe(|| self.parser.parse()));
+        parsed
+            .map_err(|_| {
+                self.error(
+                    Position { line: 1, column: 1 },
+                    "invalid YAML: a `!` tag in this file is malformed",
+                )
+            })?
+            .map_err(|error| {
+                let problem = error.problem();
+                let unfinished = problem.contains("end of stream") || problem.contains("expected ':'");
+                let mark =
+                    error.context_mark().filter(|_| unfinished).or(error.problem_mark()).unwrap_or_default();
+                let is_control = |letter: char| letter.is_control() && letter != '\t';
+                let with_control = self.text.lines().position(|line| line.contains(is_control));
+                let at = match with_control.filter(|_| problem.contains("control")) {
+                    Some(index) => Position { line: index + 1, column: 1 },
+                    None => position(mark),
+                };
+                let line = self.text.lines().nth(at.line - 1).unwrap_or_default();
+                self.error(at, format!("invalid YAML: {problem}")).hint(syntax_hint(problem, line))
+            })
     }
 
     fn node(&mut self, event: Event, depth: usize) -> Result<Node> {
@@ -242,6 +257,8 @@ fn syntax_hint(problem: &str, line: &str) -> &'static str {
         QUOTE_JINJA
     } else if problem.contains("end of stream") || problem.contains("expected ','") {
         "close the quotation mark or bracket"
+    } else if problem.contains("control") {
+        "remove the invisible character, and save the file as UTF-8"
     } else if problem.contains("escape") {
         "use single quotation marks around text that has backslashes"
     } else {
