@@ -1,1 +1,6 @@
 //! Packages, `init` and `clean`.
+
+mod folders;
+mod hub;
+mod registry;
+mod sources;
