@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use chrono::{DateTime, NaiveDateTime, Timelike};
 use futures::TryStreamExt;
 use serde_json::Value;
-use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow};
+use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow, PgSslMode};
 use sqlx::{AssertSqlSafe, Column, Connection as _, Either, Row, TypeInfo};
 use tidemark_sandbox::Sandbox;
 
@@ -56,6 +56,7 @@ impl Postgres {
             .port(self.port)
             .username(&self.user)
             .password(&self.password)
+            .ssl_mode(PgSslMode::Disable)
             .database(database);
         Ok(Connection(Mutex::new(block_on(PgConnection::connect_with(&options))?)))
     }

@@ -117,7 +117,7 @@ fn dry_run(job: &Job<'_>, invocation: &Invocation) -> Result<Outcome> {
 
 fn check(job: &Job<'_>) -> Result<Outcome> {
     let findings = match snapshot::check(job)? {
-        None => return Ok(Outcome { message: Some("no history yet".into()), ..Outcome::skipped() }),
+        None => return Ok(Outcome::success("no history yet", None)),
         Some(findings) if findings.is_empty() => {
             return Ok(Outcome { status: Status::Pass, ..Outcome::success("sound", None) });
         }

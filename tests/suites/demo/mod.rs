@@ -1,3 +1,4 @@
 //! The private PostgreSQL, the example project and `tidemark demo`.
 
+mod bank;
 mod sandbox;

@@ -1,7 +1,7 @@
 //! Writes a plan's versions, and what is needed to take them back.
 
 use itertools::Itertools;
-use tidemark_diagnostic::Result;
+use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_store::Store;
 use tidemark_warehouse::args;
 
@@ -17,26 +17,40 @@ const INDEX_FROM_VERSIONS: u64 = 50_000;
 /// Creates the table straight from the source, as dbt does. Returns the number of versions, or `None`
 /// if the source needs the full rules, in which case the table is left empty.
 pub(super) fn create(job: &Job<'_>, sides: &Sides) -> Result<Option<u64>> {
-    let Sides { table, source, first_versions, .. } = sides;
-    let (session, settings) = (&table.session, &table.settings);
+    const IRREGULAR: &str = "IrregularSource";
+    let Sides { table, first_versions, .. } = sides;
     job.record_statement(first_versions)?;
-    let versions = table.layout.create_as(session, &table.relation, first_versions)?;
-    let (rows, keys) = (table.versions("true"), settings.key_list());
+    let created = table.session.transaction(|| {
+        let versions = table.layout.create_as(&table.session, &table.relation, first_versions)?;
+        if is_regular(sides)? { Ok(versions) } else { Err(Diagnostic::default().code(IRREGULAR)) }
+    });
+    match created {
+        Err(error) if error.has_code(IRREGULAR) => create_empty(sides).map(|()| None),
+        created => created.map(Some),
+    }
+}
+
+pub(super) fn create_empty(Sides { table, first_versions, .. }: &Sides) -> Result<()> {
+    table
+        .layout
+        .create_as(&table.session, &table.relation, &format!("{first_versions} where false"))
+        .map(drop)
+}
+
+/// Whether every row of a new table has a usable time, and a key and an id of its own.
+fn is_regular(Sides { table, source, .. }: &Sides) -> Result<bool> {
+    let (session, settings, rows) = (&table.session, &table.settings, table.versions("true"));
+    let finds = |faults: String| {
+        session
+            .query(&format!("select count(*) > 0 from (select from {rows} as history {faults}) as faults"))
+            .map(|found| found.is_true(0, 0))
+    };
     let is_dated = table.clock.is_usable(&settings.meta.valid_from.to_string());
-    let mut faults = vec![format!(
-        "select from {rows} as history where not {is_dated} or {}",
-        settings.key_is_ambiguous()
-    )];
-    if !source.has_unique_keys(session, settings)? {
-        faults.push(format!("select from {rows} as history group by {keys} having count(*) > 1"));
+    if finds(format!("where not {is_dated} or {}", settings.key_is_ambiguous()))? {
+        return Ok(false);
     }
-    for fault in faults {
-        if session.query(&format!("select count(*) > 0 from ({fault}) as faults"))?.is_true(0, 0) {
-            session.batch(&format!("truncate {}", table.relation))?;
-            return Ok(None);
-        }
-    }
-    Ok(Some(versions))
+    let repeated = format!("group by {} having count(*) > 1", settings.key_list());
+    Ok(source.has_unique_keys(session, settings)? || !finds(repeated)?)
 }
 
 /// `journal` is the run under which the store keeps what is opened and closed. Returns whether any

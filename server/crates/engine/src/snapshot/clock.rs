@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_warehouse::{Session, literal, widen};
+use tidemark_warehouse::{Session, args, literal, widen};
 
 use crate::Job;
 use crate::model::overrides::is_overridden;
@@ -36,9 +36,12 @@ impl RunTime {
 }
 
 fn database_time(session: &Session) -> Result<DateTime<Utc>> {
-    session
-        .fetch_one::<(DateTime<Utc>,)>("select clock_timestamp()", tidemark_warehouse::args![])
-        .map(|(at,)| at)
+    session.fetch_one::<(DateTime<Utc>,)>("select clock_timestamp()", args![]).map(|(at,)| at)
+}
+
+fn base_of_domain(session: &Session, data_type: &str) -> Result<Option<String>> {
+    let sql = "select format_type(typbasetype, typtypmod) from pg_type where oid = to_regtype($1) and typtype = 'd'";
+    Ok(session.fetch_optional::<(String,)>(sql, args![data_type])?.map(|(base,)| base))
 }
 
 pub(super) fn moment(at: DateTime<Utc>) -> String {
@@ -72,7 +75,10 @@ impl Clock {
             "date" => Scale::Date,
             _ if data_type.starts_with("timestamp") => Scale::Timestamp,
             _ if widen::is_text(data_type) => Scale::Text,
-            _ => Scale::Number,
+            _ => match base_of_domain(session, data_type)? {
+                Some(base) => return Self::new(session, &base, time),
+                None => Scale::Number,
+            },
         };
         let (now, horizon) = match scale {
             Scale::Timestamp | Scale::Date => {

@@ -145,7 +145,8 @@ impl Plan {
                 .map(|run| format!("{}::{}", moment(run.ran_at), table.clock.data_type)),
             keeps_before: is_preview,
         };
-        let verdicts = stage(&verdicts.query(), &[&keys[..], &[Ident::new("tidemark_change")]].concat())?;
+        let analyzed = &[&keys[..], &[Ident::new("tidemark_change")]].concat();
+        let verdicts = table.favouring_indexes(|| stage(&verdicts.query(), analyzed))?;
         let may_clash = format!(
             "select from {verdicts} where tidemark_may_clash and tidemark_change is not null limit 1"
         );
@@ -205,14 +206,16 @@ fn summarize(table: &Table, reshape: &Reshape, suspects: &Relation, verdicts: &R
 
 /// Deleting or touching keys is remarkable only when it happens to a great many.
 fn weigh_masses(table: &Table, counts: Counts, findings: &mut Vec<Finding>) -> Result<()> {
-    let open_keys = || table.count(&format!("{} and not {}", table.is_open(), table.is_deletion()));
+    let is_live = format!("{} and not {}", table.is_open(), table.is_deletion());
+    let open_keys_up_to = |most| table.count_up_to(most, &is_live);
     let touch = findings.iter().position(|finding| finding.concern == Concern::MassTouch);
     if let Some(at) = touch.filter(|at| findings[*at].keys < MASS)
-        && findings[at].keys * 2 <= open_keys()?
+        && open_keys_up_to(findings[at].keys * 2)? == findings[at].keys * 2
     {
         findings.remove(at);
     }
-    if counts.deleted * 2 > MASS && (MASS..counts.deleted * 2).contains(&open_keys()?) {
+    if counts.deleted * 2 > MASS && (MASS..counts.deleted * 2).contains(&open_keys_up_to(counts.deleted * 2)?)
+    {
         findings.push(Finding { concern: Concern::MassDeletion, keys: counts.deleted, examples: Vec::new() });
     }
     Ok(())

@@ -15,7 +15,7 @@ use crate::{Job, Outcome};
 
 pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
     if job.options().empty {
-        return job.write(|| create_empty(job));
+        return job.write(|| build_empty(job));
     }
     if let Some(materialization) = overrides::materialization(job) {
         return overrides::materialize(job, &materialization);
@@ -57,12 +57,12 @@ pub fn conclude(job: &Job<'_>, summary: &Summary) -> Outcome {
 }
 
 /// `--empty` builds what later nodes need to compile, and leaves history that exists alone.
-fn create_empty(job: &Job<'_>) -> Result<Outcome> {
-    let Sides { table, exists, first_versions, .. } = Sides::read(job)?;
-    if exists {
+fn build_empty(job: &Job<'_>) -> Result<Outcome> {
+    let sides = Sides::read(job)?;
+    if sides.exists {
         return Ok(Outcome::success("history left as it is", Some(0)));
     }
-    table.layout.create_as(&job.session, &table.relation, &format!("{first_versions} where false"))?;
+    apply::create_empty(&sides)?;
     indexes::create(job, &job.relation())?;
     Ok(Outcome::success(Counts::default().to_string(), Some(0)))
 }
@@ -94,7 +94,8 @@ fn record(job: &Job<'_>) -> Result<Summary> {
         sides.reshape.apply(job, &sides.table.settings)?;
         sides.table.rows = relation.to_string();
         let journal = add_run(&sides, &plan.summary);
-        let has_written = apply::write(&sides.table, &plan, journal.filter(|_| sides.exists))?;
+        let write = || apply::write(&sides.table, &plan, journal.filter(|_| sides.exists));
+        let has_written = sides.table.favouring_indexes(write)?;
         (plan.discard(&sides.table), journal, has_written || !sides.exists || !sides.reshape.is_empty())
     };
     if !sides.exists {

@@ -102,8 +102,11 @@ impl Source {
         )
     }
 
+    /// Whether the query is cheap to read again, and gives the same rows when it is. A CTE that calls a
+    /// volatile function is not inlined, and so shows in the plan.
     pub fn is_plain_scan(&self, session: &Session) -> Result<bool> {
-        Ok(plan_nodes(session, &self.sql)?.iter().all(|node| SCANS.contains(&node.as_str())))
+        let query = format!("with tidemark_source as {} select * from tidemark_source", self.subquery());
+        Ok(plan_nodes(session, &query)?.iter().all(|node| SCANS.contains(&node.as_str())))
     }
 
     /// Whether a constraint, `group by` or `distinct` proves that no key without a NULL is repeated.

@@ -174,6 +174,19 @@ impl Table {
         Ok(Fingerprint { token: hex::encode(digest), versions: found.parse(0, 0)? })
     }
 
+    /// Counts no further than `most`, which on a large table is much quicker.
+    pub fn count_up_to(&self, most: u64, condition: &str) -> Result<u64> {
+        let rows = format!("select 1 from {} as history where {condition} limit {most}", self.rows);
+        self.session.query(&format!("select count(*) from ({rows}) as counted"))?.parse(0, 0)
+    }
+
+    /// For statements that revisit a few keys. The planner would scan the whole table again, since it
+    /// prices each row as a read from disk, though the first pass has just read it.
+    pub fn favouring_indexes<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.session.defer("set local random_page_cost = 0.1");
+        work().inspect(|_| self.session.defer("set local random_page_cost to default"))
+    }
+
     /// Lets PostgreSQL join and sort a large history in memory, and on several cores.
     pub fn allow_large_queries(session: &Session) {
         session.defer("set local jit = off");
