@@ -136,7 +136,7 @@ impl ColumnLineage {
         }
         let mut known = self.stored_columns(node, session);
         if known.is_empty() && node.kind == NodeKind::Seed {
-            known = seed_header(node);
+            known = crate::seed::column_names(node).unwrap_or_default();
         }
         if !known.is_empty() && selected.iter().all(|name| known.contains(name)) {
             return Traced { shape, columns: known, is_complete: true };
@@ -225,13 +225,4 @@ pub(crate) fn input_named<'a>(project: &'a Project, reader: &Node, parts: &[Stri
         }
     }
     None
-}
-
-fn seed_header(node: &Node) -> Vec<String> {
-    let read = tidemark_sheet::Table::read(
-        &node.file.absolute_path(),
-        &node.name,
-        &tidemark_sheet::Options::default(),
-    );
-    read.map(|table| table.columns.into_iter().map(|column| column.name).collect()).unwrap_or_default()
 }
