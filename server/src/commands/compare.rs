@@ -16,6 +16,7 @@ use crate::terminal::table;
 
 /// How many differing cells of one row are printed.
 const CELLS_SHOWN: usize = 4;
+const PENDING_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -132,5 +133,9 @@ fn samples(found: &Comparison, rows: &[DifferingRow]) -> Grid {
         let blank = vec![Some(String::new()); if has_cells { 3 } else { 0 }];
         cells.pad_using(1, |_| blank.clone()).map(|cells| [start.clone(), cells].concat()).collect_vec()
     };
-    Grid { columns, rows: rows.iter().flat_map(lines).collect() }
+    let (pending, drift): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.pending);
+    Grid {
+        columns,
+        rows: drift.into_iter().chain(pending.into_iter().take(PENDING_SHOWN)).flat_map(lines).collect(),
+    }
 }

@@ -124,3 +124,22 @@ fn a_changed_column_set_is_reported_and_the_rest_compared() {
     project.write("models/loans.sql", model("unique_key='id'", "*"));
     project.try_run("compare").exits(1).says("The column state is not in the table");
 }
+
+#[test]
+fn a_contract_rounds_the_expected_values_as_a_build_does() {
+    let project = loans("unique_key='id'", "*");
+    project.write(
+        "models/loans.sql",
+        model("unique_key='id', on_schema_change='fail'", "id, fee / 7 as fee, seen_at"),
+    );
+    project.write(
+        "models/loans.yml",
+        "models: [{name: loans, config: {contract: {enforced: true}}, columns: [
+           {name: id, data_type: int}, {name: fee, data_type: 'numeric(6,2)'}, {name: seen_at, data_type: timestamp}]}]",
+    );
+    project.run("run --full-refresh");
+    assert_eq!(report(&project, "compare", 0)["equal"], 4);
+    project.sql("update public.loans set fee = 9 where id = 1");
+    project.run("repair");
+    project.assert_rows("select fee from dev.loans where id = 1", json!([["1.29"]]));
+}

@@ -161,10 +161,8 @@ impl ColumnLineage {
             &Rendering { full_refresh: true, batch: None },
         );
         runtime.references = Some(Arc::new(|input| {
-            Ok(Reference {
-                relation: input.is_ephemeral().then(|| input.relation.clone()),
-                ..Reference::default()
-            })
+            let query = input.is_ephemeral().then(|| format!("select * from {}", input.relation));
+            Ok(Reference { query, ..Reference::default() })
         }));
         let database = runtime.database.take();
         let compiled = self.project().compile(node, &runtime).or_else(|error| {

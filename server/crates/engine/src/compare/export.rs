@@ -27,7 +27,7 @@ pub fn export(engine: &Engine, node: &Node, id: i64, out: impl Write) -> Result<
         return kept.rows.iter().try_for_each(|row| sheet.row(row)).and_then(|()| sheet.finish());
     }
     job.session.rehearse(Isolation::RepeatableRead, || {
-        job.session.batch(&format!("lock table {table} in access share mode"))?;
+        job.session.batch(&format!("lock table only {table} in access share mode"))?;
         let found = examine(&job, &comparison.scope, Purpose { threads: 1, stages: false })?;
         job.session.batch(&format!(
             "declare tidemark_export no scroll cursor for {} select to_json(differing.*) from differing order by pending, id",

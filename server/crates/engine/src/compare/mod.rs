@@ -26,7 +26,6 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Node, NodeKind};
 use tidemark_report::compare::{Comparison, DifferingRow, RepairPlan, Scope, Verdict};
 use tidemark_report::run::{Level, NodeResult, Status};
-use tidemark_store::Store;
 use tidemark_warehouse::{Isolation, RelationKind, sqlstate};
 pub(crate) use watermark::watermark;
 
@@ -121,10 +120,10 @@ fn perform(job: &Job, scope: &Scope, action: &Action) -> Result<(Outcome, Option
     let started = Instant::now();
     let Examined { mut comparison, sample, .. } = compare(job, &scope)?;
     comparison.seconds = started.elapsed().as_secs_f64();
-    if let Err(error) = Store::open(&job.session)
-        .and_then(|store| store.save_comparison(&job.relation(), &comparison, &sample))
+    if let Some(Err(error)) =
+        job.store().map(|store| store.save_comparison(&job.relation(), &comparison, &sample))
     {
-        job.log(Level::Debug, &format!("the verdict is not kept: {}", error.message));
+        job.log(Level::Warn, &format!("the verdict is not kept: {}", error.message));
     }
     let drift = comparison.drift.total();
     let has_column_drift = comparison.column_changes.iter().any(|change| change.verdict == Verdict::Drift);
@@ -154,7 +153,7 @@ fn compare(job: &Job, scope: &Scope) -> Result<Examined> {
     let purpose = Purpose { threads: job.project().target().threads, stages: false };
     in_one_view(job, |check| {
         job.session.rehearse(Isolation::RepeatableRead, || {
-            job.session.batch(&format!("lock table {} in access share mode", job.relation()))?;
+            job.session.batch(&format!("lock table only {} in access share mode", job.relation()))?;
             check(examine(job, scope, purpose))
         })
     })

@@ -19,7 +19,7 @@ use crate::Job;
 use crate::model::incremental::Incremental;
 
 pub(super) fn repair(job: &Job, scope: &Scope, request: &RepairRequest) -> Result<RepairPlan> {
-    let store = Store::open(&job.session);
+    let store = job.store();
     under_lock(job, || {
         let mut found =
             examine(job, scope, Purpose { threads: job.project().target().threads, stages: true })?;
@@ -42,13 +42,21 @@ pub(super) fn repair(job: &Job, scope: &Scope, request: &RepairRequest) -> Resul
         job.progress("repairing", None);
         let (identity, replaced, written) = write(job, &found.subject, &keys)?;
         match &store {
-            Ok(store) => {
+            Some(store) => {
                 let table = &found.subject.table;
                 store.begin_repair(table, &Repair { repaired_at: Utc::now(), plan }, &identity)?;
                 store.keep_repair_rows(table, RepairRows::Replaced, &replaced)?;
                 store.keep_repair_rows(table, RepairRows::Written, &written)?;
             }
-            Err(error) => job.log(Level::Warn, &format!("this repair cannot be undone: {}", error.message)),
+            None => job
+                .log(Level::Warn, "this repair cannot be undone: the role may not use the schema `tidemark`"),
+        }
+        if !job.node.config.post_hooks().is_empty() {
+            let name = job.node.label();
+            job.log(
+                Level::Warn,
+                &format!("a repair runs no post-hooks; if those of {name} change its rows, run it now"),
+            );
         }
         Ok(plan)
     })
@@ -65,7 +73,7 @@ fn under_lock<T>(job: &Job, work: impl Fn() -> Result<T>) -> Result<T> {
         holder.batch("set local idle_in_transaction_session_timeout = 0")?;
         in_one_view(job, |check| {
             job.session.transaction_with(Isolation::RepeatableRead, || {
-                job.session.batch(&format!("lock table {table} in share row exclusive mode"))?;
+                job.session.batch(&format!("lock table only {table} in share row exclusive mode"))?;
                 check(work())
             })
         })

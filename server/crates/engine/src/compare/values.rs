@@ -128,6 +128,11 @@ pub(super) struct Compared {
 }
 
 impl Compared {
+    pub fn new(sql: String, name: String, [stored_kind, expected_kind]: [Kind; 2]) -> Self {
+        let kind = stored_kind.common(expected_kind);
+        Self { name, sql, kind, stored_kind, expected_kind, tolerance: None, varies: false }
+    }
+
     pub fn value(&self, side: Side) -> String {
         self.kind.convert(&self.sql, if side == Side::Stored { self.stored_kind } else { self.expected_kind })
     }

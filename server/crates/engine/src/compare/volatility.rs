@@ -48,18 +48,19 @@ pub(super) enum Variation {
     WithData,
 }
 
-/// The columns of the job's model that vary, whether in its own SQL or in the views and tables above it.
+/// The columns of the job's model that vary, whether in its own SQL or in the views and tables above it,
+/// and whether every invocation compiles the model to the same SQL.
 pub(super) fn variations(
     job: &Job,
     rendering: &Rendering,
     columns: &[Field],
-) -> Result<HashMap<String, Variation>> {
+) -> Result<(HashMap<String, Variation>, bool)> {
     let mut tracer = Tracer { job, traced: HashMap::new(), known: BTreeMap::new() };
     let own = tracer.trace(job.node, rendering)?;
     let found = columns
         .iter()
         .filter_map(|column| Some((column.name.clone(), tracer.variation(&own, &column.name, 0)?)));
-    Ok(found.collect())
+    Ok((found.collect(), own.other.is_none()))
 }
 
 /// A model as this invocation compiles it and, if that makes a difference, as another would.
