@@ -146,7 +146,7 @@ impl Wire<'_> {
             }),
             Details::GenericTest(test) => put!(map, {
                 "column_name": test.column_name, "file_key_name": test.file_key_name,
-                "attached_node": test.attached_id.as_ref().filter(|id| !id.starts_with("source.")),
+                "attached_node": Some(&test.attached_id).filter(|id| !id.starts_with("source.")),
                 "test_metadata": TestMetadata { name: &test.name, kwargs: &test.kwargs, namespace: test.namespace.as_deref() },
             }),
             Details::Operation(hook) => put!(map, {"index": hook.index}),

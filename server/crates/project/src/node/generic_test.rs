@@ -22,7 +22,7 @@ pub struct GenericTest {
     /// Whether the macro is Tidemark's own, with no part of it overridden by the project or a package.
     pub is_builtin: bool,
     /// The unique id of the node that it is declared on, which may be disabled.
-    pub(crate) attached_id: Option<String>,
+    pub(crate) attached_id: String,
 }
 
 impl GenericTest {

@@ -139,6 +139,11 @@ impl Mentions {
         }
     }
 
+    /// Forgets the macros that were only called by other macros.
+    pub(crate) fn keep_macros_named_in(&mut self, code: &str) {
+        self.macros.retain(|id| id.rsplit('.').next().is_some_and(|name| code.contains(name)));
+    }
+
     pub(crate) fn wanted(&self) -> impl Iterator<Item = Wanted<'_>> {
         let sources = self.sources.iter().map(Wanted::Source);
         let metrics = self.metrics.iter().map(|names| Wanted::Metric(names));
@@ -261,8 +266,9 @@ impl Node {
     /// Where its SQL goes below `target/compiled` and `target/run`: `shop/models/orders.sql`.
     pub fn artifact_path(&self) -> String {
         let original = self.file.path.trim_start_matches("./");
-        let is_own_file = original.rsplit('/').next() == self.path.rsplit('/').next();
-        if is_own_file {
+        if self.kind == NodeKind::UnitTest {
+            format!("{}/{original}/{}.sql", self.package, self.versioned_name())
+        } else if original.rsplit('/').next() == self.path.rsplit('/').next() {
             format!("{}/{original}", self.package)
         } else {
             format!("{}/{original}/{}", self.package, self.path)

@@ -72,6 +72,7 @@ impl Parser {
         };
         let recording = self.record(&node, |renderer| renderer.render(&template).map(drop));
         node.mentions = recording.mentions;
+        node.mentions.keep_macros_named_in(source.text());
         node.template = Parsed(Some(template));
         Draft { node, calls: recording.config }
     }

@@ -41,14 +41,14 @@ pub(super) struct Subject<'a> {
     /// One ref or one source.
     pub mention: Mentions,
     pub file_key_name: String,
-    pub unique_id: Option<String>,
+    pub unique_id: String,
     pub group: Option<String>,
     pub tags: Vec<String>,
     pub quotes_columns: bool,
 }
 
 impl<'a> Subject<'a> {
-    pub fn of_patch(patch: &Patch<'a>, unique_id: Option<String>, group: Option<String>) -> Self {
+    pub fn of_patch(patch: &Patch<'a>, unique_id: String, group: Option<String>) -> Self {
         let version = patch.version.as_ref().map(|version| version.version.clone());
         Self {
             package: patch.file.package,
@@ -218,7 +218,9 @@ impl Parser {
                 let arguments = test.arguments(node, renderer)?;
                 if is_builtin { Ok(()) } else { renderer.call(called, arguments).map(drop) }
             });
+            recording.mentions.keep_macros_named_in(&test.kwargs.values().join(" "));
         }
+
         node.mentions.macros = vec![called.unique_id()];
         node.mentions.extend(recording.mentions);
         if let Details::GenericTest(test) = &mut node.details {

@@ -36,8 +36,7 @@ impl Parser {
                 None => test.config = test.config.with("enabled", false.into()),
             }
             if let Details::GenericTest(generic) = &mut test.details {
-                generic.attached_to =
-                    generic.attached_id.as_deref().and_then(|id| by_id.get(id)).copied().map(NodeId);
+                generic.attached_to = by_id.get(generic.attached_id.as_str()).copied().map(NodeId);
             }
         });
         let unit_tests =

@@ -51,6 +51,12 @@ impl Parser {
                 path: package.and_then(|files| path.strip_prefix(&files.shown_root)).unwrap_or(path).into(),
                 sql: defined.source().text().into(),
                 is_shown: true,
+                // Reading a signature compiles the macro, which only the root project's have been.
+                arguments: if defined.package() == &*self.settings.package.name {
+                    signature(defined)
+                } else {
+                    Vec::new()
+                },
                 ..Macro::default()
             }
         };
@@ -84,6 +90,13 @@ impl Parser {
             data_type: argument.text("type"),
             description: self.describe(argument).text,
         };
-        defined.arguments = entry.named_items("arguments").map(argument).collect();
+        if entry.get("arguments").is_some() {
+            defined.arguments = entry.named_items("arguments").map(argument).collect();
+        }
     }
+}
+
+fn signature(defined: &tidemark_template::Macro) -> Vec<MacroArgument> {
+    let names = defined.parameters().into_iter().flatten();
+    names.map(|name| MacroArgument { name, data_type: None, description: String::new() }).collect()
 }

@@ -11,6 +11,7 @@ mod generic_tests;
 mod inventory;
 mod link;
 mod macros;
+mod matching;
 mod naming;
 mod packages;
 mod patches;

@@ -1,16 +1,14 @@
 //! Joins nodes to the entries that describe them in properties files.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
-use tidemark_diagnostic::Diagnostic;
 use tidemark_template::{Source, has_jinja};
 
 use super::code::Draft;
 use super::columns::{Declared, without_repeats};
 use super::generic_tests::Subject;
+use super::matching::{Assigned, Matching};
 use super::{Parser, Properties};
 use crate::config::Layer;
 use crate::document::Yaml;
@@ -95,7 +93,7 @@ impl<'a> Patch<'a> {
     }
 
     /// The names of the files that may define the node, best first.
-    fn file_stems(&self) -> Vec<String> {
+    pub fn file_stems(&self) -> Vec<String> {
         let Some(Versioned { entry, version, latest }) = &self.version else {
             return vec![self.name.clone()];
         };
@@ -125,79 +123,22 @@ impl Parser {
     /// The finished nodes, and after each one its generic tests.
     pub(super) fn patch(&self, drafts: Vec<Draft>, properties: &[Properties]) -> Vec<Node> {
         let patches: Vec<Patch> = properties.par_iter().flat_map_iter(patches_in).collect();
-        let (assigned, strays) = self.assign(&drafts, &patches);
+        let Matching { assigned, misplaced } = self.match_up(&drafts, &patches);
         let patched =
             drafts.into_par_iter().zip(assigned).flat_map_iter(|(draft, patch)| self.finish(draft, patch));
         let mut nodes: Vec<Node> = patched.collect();
         // An entry under the wrong section still has its tests run.
-        nodes.extend(strays.into_iter().flat_map(|(patch, id)| {
+        nodes.extend(misplaced.into_iter().flat_map(|(patch, id)| {
             let columns = self.columns(patch.column_entries().into_iter());
             self.generic_tests(&Subject::of_patch(patch, id, None), &columns)
         }));
         nodes
     }
 
-    /// Each draft's patch, with whether the draft is the one that gets its tests; and the patches that fit none.
-    #[expect(clippy::type_complexity, reason = "private, and taken apart at once")]
-    fn assign<'a>(
-        &self,
-        drafts: &[Draft],
-        patches: &'a [Patch<'a>],
-    ) -> (Vec<Option<(&'a Patch<'a>, bool)>>, Vec<(&'a Patch<'a>, Option<String>)>) {
-        let by_name: HashMap<&str, Vec<usize>> = drafts
-            .iter()
-            .enumerate()
-            .map(|(position, draft)| (draft.node.name.as_str(), position))
-            .into_group_map();
-        let mut assigned: Vec<Option<(&Patch, bool)>> = vec![None; drafts.len()];
-        let mut strays = Vec::new();
-        for patch in patches {
-            let namesakes = |stem: &String| by_name.get(stem.as_str()).map_or(&[][..], Vec::as_slice);
-            let stems = patch.file_stems();
-            let targets = stems
-                .iter()
-                .map(|stem| self.targets(patch, namesakes(stem), drafts))
-                .find(|found| !found.is_empty());
-            for (order, position) in targets.iter().flatten().enumerate() {
-                if let Some((first, _)) = assigned[*position].replace((patch, order == 0)) {
-                    let error =
-                        Diagnostic::new(format!("the {} `{}` is described twice", patch.kind, patch.name));
-                    let error = error.note(format!("it is also described at {}", first.entry.place()));
-                    patch.entry.report(error.hint("keep one of the two entries"));
-                }
-            }
-            if targets.is_none() {
-                let mut others = stems.iter().flat_map(namesakes).map(|position| &drafts[*position].node);
-                let other = others.find(|node| node.kind.is_refable());
-                warn_of_stray(patch, other, drafts);
-                strays.extend(other.map(|node| (patch, Some(node.unique_id.clone()))));
-            }
-        }
-        (assigned, strays)
-    }
-
-    /// The enabled node of the patch's package, or of another; failing those, the package's disabled ones.
-    fn targets(&self, patch: &Patch, namesakes: &[usize], drafts: &[Draft]) -> Vec<usize> {
-        let package = &self.packages[patch.file.package].package.name;
-        let of_kind = namesakes.iter().copied().filter(|position| drafts[*position].node.kind == patch.kind);
-        let of_kind: Vec<usize> = of_kind.collect();
-        let is_own = |position: &usize| drafts[*position].node.package == *package;
-        if of_kind.len() == 1 && of_kind.iter().all(is_own) {
-            return of_kind;
-        }
-        let is_enabled = |position: &usize| {
-            let Draft { node, calls } = &drafts[*position];
-            self.config_of(node, &[calls]).enabled()
-        };
-        let own = || of_kind.iter().copied().filter(is_own);
-        let foreign = || of_kind.iter().copied().find(is_enabled).filter(|_| own().next().is_none());
-        own().find(is_enabled).or_else(foreign).map_or_else(|| own().collect(), |position| vec![position])
-    }
-
-    fn finish(&self, Draft { mut node, calls }: Draft, patch: Option<(&Patch, bool)>) -> Vec<Node> {
+    fn finish(&self, Draft { mut node, calls }: Draft, patch: Option<Assigned>) -> Vec<Node> {
         let mut layers = Vec::new();
         let mut columns = Vec::new();
-        if let Some((patch, _)) = patch {
+        if let Some(Assigned { patch, .. }) = patch {
             let entries =
                 [patch.entry].into_iter().chain(patch.version.as_ref().map(|version| version.entry));
             layers.extend(entries.map(|entry| Layer::of_entry(entry, OLDER_KEYS)));
@@ -208,9 +149,9 @@ impl Parser {
         self.name_relation(&mut node);
         self.record_hooks(&mut node);
 
-        let subject = patch.filter(|(_, gets_tests)| *gets_tests);
+        let subject = patch.filter(|assigned| assigned.has_tests);
         let subject = subject
-            .map(|(patch, _)| Subject::of_patch(patch, Some(node.unique_id.clone()), node.group.clone()));
+            .map(|assigned| Subject::of_patch(assigned.patch, node.unique_id.clone(), node.group.clone()));
         let mut nodes = subject.map(|subject| self.generic_tests(&subject, &columns)).unwrap_or_default();
         node.columns = without_repeats(columns);
         super::generic_tests::infer_primary_key(&mut node, &nodes);
@@ -267,6 +208,7 @@ impl Parser {
             let mut mentions =
                 self.record(node, |renderer| renderer.render_source(&source).map(drop)).mentions;
             mentions.refs.retain(|parent| parent.name != node.name);
+            mentions.keep_macros_named_in(source.text());
             node.mentions.extend(mentions);
         }
     }
@@ -317,20 +259,4 @@ fn deprecation_date(written: Yaml) -> Option<String> {
         written.fail("`deprecation_date` is not a date", "write it as 2030-01-31");
     }
     moment.map(|moment| moment.to_rfc3339())
-}
-
-fn warn_of_stray(patch: &Patch, other: Option<&Node>, drafts: &[Draft]) {
-    let Patch { kind, name, entry, .. } = patch;
-    if let Some(other) = other.filter(|other| other.kind != *kind) {
-        let warning =
-            Diagnostic::new(format!("`{name}` is a {}, and is listed under `{}`", other.kind, entry.key));
-        entry
-            .warn("WrongResourceSchemaFile", warning.hint(format!("move the entry under `{}s`", other.kind)));
-        return;
-    }
-    let stem = patch.file_stems().into_iter().next().unwrap_or_default();
-    let peers = drafts.iter().filter(|draft| draft.node.kind == *kind).map(|draft| draft.node.name.as_str());
-    let warning =
-        Diagnostic::new(format!("there is no {kind} named `{stem}`, so this entry and its tests do nothing"));
-    entry.warn("NoNodeForYamlKey", warning.suggest(&stem, peers));
 }

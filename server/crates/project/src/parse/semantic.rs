@@ -10,7 +10,7 @@ use super::{Parser, Properties};
 use crate::config::{Layer, strings};
 use crate::document::Yaml;
 use crate::problems::Problems;
-use crate::{Details, Json, Map, Node, NodeKind, Semantic, python};
+use crate::{Details, Json, Map, Node, NodeKind, RelationName, Semantic, python};
 
 /// The keys of `defaults`, each with its value in `written` if it has one. A bare string is the `name`.
 fn filled(defaults: Json, written: &Json) -> Json {
@@ -142,13 +142,14 @@ fn metric(written: &Json) -> Json {
     metric
 }
 
-fn saved_query(written: &Json) -> Json {
+fn saved_query(written: &Json, home: &RelationName) -> Json {
     let parameters = json!({"metrics": [], "group_by": [], "where": null, "order_by": [], "limit": null});
     let export = |export: &Json| {
         let config = &export["config"];
         let own = json!({"export_as": written["config"].get("export_as").unwrap_or(&json!("table")), "alias": export["name"]});
         let mut filled = filled(own, config);
-        filled["schema_name"] = config["schema"].clone();
+        filled["schema_name"] = config.get("schema").cloned().unwrap_or_else(|| json!(home.schema));
+        filled["database"] = json!(home.database);
         json!({"name": export["name"], "config": filled, "unrendered_config": config.as_object().cloned().unwrap_or_default()})
     };
     json!({
@@ -185,11 +186,16 @@ impl Parser {
                 .named_items("measures")
                 .filter(|(_, measure)| measure.parse("create_metric") == Some(true))
             {
-                let fields = metric(&json!({"name": name, "label": measure.text("label"), "measure": name}));
+                let fields = metric(
+                    &json!({"name": name, "label": measure.text("label"), "measure": name, "expr": measure.text("expr")}),
+                );
                 let mut created = self.semantic_node(NodeKind::Metric, file, measure, &name, fields);
                 created.config = created
                     .config
                     .with("enabled", (node.config.enabled() && created.config.enabled()).into());
+                if created.description.is_empty() {
+                    created.description = format!("Metric created from measure {name}");
+                }
                 nodes.push(created);
             }
             nodes.push(node);
@@ -199,8 +205,13 @@ impl Parser {
         }
         for (name, entry) in root.named_items("saved_queries") {
             let written = read(entry);
-            let mut node =
-                self.semantic_node(NodeKind::SavedQuery, file, entry, &name, saved_query(&written));
+            let mut node = self.semantic_node(
+                NodeKind::SavedQuery,
+                file,
+                entry,
+                &name,
+                saved_query(&written, &self.home),
+            );
             node.mentions.metrics = strings(&written["query_params"]["metrics"])
                 .into_iter()
                 .map(|name| vec![name.into()])

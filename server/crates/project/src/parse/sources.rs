@@ -124,7 +124,7 @@ impl Parser {
             name: names.join("_"),
             mention: Mentions { sources: vec![names.clone()], ..Mentions::default() },
             file_key_name: format!("sources.{source_name}"),
-            unique_id: Some(node.unique_id.clone()),
+            unique_id: node.unique_id.clone(),
             group: None,
             tags: own_tags.collect(),
             quotes_columns: is_quoted("column").unwrap_or(false),

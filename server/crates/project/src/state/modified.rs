@@ -179,6 +179,7 @@ impl Pair<'_> {
                 "/filter",
                 "/type_params/measure",
                 "/type_params/expr",
+                "/type_params/window",
                 "/type_params/metrics",
                 "/type_params/numerator",
                 "/type_params/denominator",
