@@ -9,6 +9,7 @@ use crate::number::{self, Mark, Width};
 use crate::profile::{Example, Profile};
 
 const TIMESTAMP: &str = "timestamp without time zone";
+const TIME_WORDS: [&str; 8] = ["date", "day", "time", "timestamp", "on", "at", "since", "until"];
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -115,15 +116,18 @@ impl<'a> Judge<'a> {
         let as_written = &profile.numbers[*profile.best_marks().first()? as usize];
         let phone = as_written.respelled.as_ref().filter(|_| profile.phone_like == profile.filled);
         if let Some(Example { line, text }) = as_written.code.as_ref().or(phone) {
-            self.info(format!("kept as text, so that `{text}` on line {line} stays as it is written"));
+            let kept = format!("kept as text, so that `{text}` on line {line} stays as it is written");
+            if text.ends_with([')', '-']) {
+                self.caution(format!("{kept}; if it is a negative number, give the column a number type"));
+            } else {
+                self.info(kept);
+            }
             return None;
         }
-        let words = || self.name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase);
-        if profile.day_counts == profile.filled && words().any(|word| ["date", "on", "at"].contains(&&*word))
-        {
-            self.caution(
-                "these numbers look like a spreadsheet's dates; give the column the type `date` if so",
-            );
+        let name = self.name.to_lowercase();
+        let names_time = name.split(|c: char| !c.is_alphabetic()).any(|word| TIME_WORDS.contains(&word));
+        if profile.day_counts == profile.filled && names_time {
+            self.caution("these numbers look like a spreadsheet's dates; if they are, give the column a date type");
         }
         let mark = self.mark(false);
         let numbers = &profile.numbers[mark as usize];
@@ -168,6 +172,10 @@ impl<'a> Judge<'a> {
             self.caution(format!(
                 "read as text because of `{text}` on line {line}, though {hits} of its {filled} values are {kind}"
             ));
+        } else if let Some(Example { text, .. }) = &profile.numbers[0].fit.first_miss
+            && profile.measures == profile.filled
+        {
+            self.caution(format!("kept as text, since values like `{text}` would lose their unit as numbers"));
         }
     }
 

@@ -1,8 +1,9 @@
 //! Dates and times as people write them.
 
 use std::fmt::Write;
+use std::time::Duration;
 
-use chrono::{FixedOffset, Month, NaiveDate, NaiveTime, Timelike, Weekday};
+use chrono::{FixedOffset, Month, NaiveDate, NaiveTime, TimeDelta, Timelike, Weekday};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -241,8 +242,13 @@ fn month_named(word: &str) -> Option<u32> {
     word.parse::<Month>().ok().map(|month| month.number_from_month())
 }
 
-/// The date that a spreadsheet stores as this five-digit count of days.
-pub(crate) fn from_serial(text: &str) -> Option<NaiveDate> {
-    let days = text.parse().ok().filter(|days| (10_000..80_000).contains(days) && text.len() == 5)?;
-    NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(chrono::Days::new(days))
+/// The moment that a spreadsheet stores as this five-digit count of days, to the second.
+pub(crate) fn from_serial(text: &str) -> Option<Moment> {
+    let (days, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
+    let days = days.parse().ok().filter(|count| (10_000..80_000).contains(count) && days.len() == 5)?;
+    let seconds = (format!("0.{fraction}").parse::<f64>().ok()? * 86_400.0).round();
+    let since = TimeDelta::days(days) + TimeDelta::from_std(Duration::try_from_secs_f64(seconds).ok()?).ok()?;
+    let moment = NaiveDate::from_ymd_opt(1899, 12, 30)?.and_time(NaiveTime::MIN).checked_add_signed(since)?;
+    let time = Some(moment.time()).filter(|time| *time != NaiveTime::MIN);
+    Some(Moment { dates: [Some(moment.date()); 3], time, ..Moment::default() })
 }

@@ -47,6 +47,8 @@ pub(crate) struct Form {
     pub code_like: bool,
     pub has_decimals: bool,
     pub grouped: bool,
+    /// A plus, brackets, or a minus at the end.
+    pub odd_sign: bool,
 }
 
 /// Appends `text` to `plain` as digits with at most a minus and a point. On `None`, the tail is rubbish.
@@ -92,8 +94,10 @@ pub(crate) fn read(text: &str, mark: Mark, plain: &mut String) -> Option<Form> {
     }
     // Programs write 1e5 or 1E+05, whereas 12E3 names a seat or a part.
     let bare_exponent = decimal_at.is_none() && exponent.starts_with('E') && !exponent.contains(['+', '-']);
-    let code_like = odd_sign || bare_exponent || (whole.len() > 1 && whole.starts_with('0'));
-    Some(Form { code_like, has_decimals: !fraction.is_empty(), grouped })
+    // `(1,250.00)` is an accountant's negative, whereas `(1)` may be a footnote.
+    let is_amount = negative && (grouped || !fraction.is_empty());
+    let code_like = (odd_sign && !is_amount) || bare_exponent || (whole.len() > 1 && whole.starts_with('0'));
+    Some(Form { code_like, has_decimals: !fraction.is_empty(), grouped, odd_sign })
 }
 
 /// Whether it is negative, whether its sign is one that codes have too, and the rest.

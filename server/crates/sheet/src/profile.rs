@@ -50,7 +50,7 @@ pub(crate) struct Numbers {
     pub scale: usize,
     pub exceeds_double: bool,
     pub code: Option<Example>,
-    /// A cell with thousands marks or a decimal comma.
+    /// A cell with thousands marks, a decimal comma or an odd sign.
     pub respelled: Option<Example>,
 }
 
@@ -63,7 +63,7 @@ impl Numbers {
         self.scale = self.scale.max(fraction.len());
         self.exceeds_double = self.exceeds_double || !number::fits_double(plain);
         cell.keep(&mut self.code, form.code_like);
-        cell.keep(&mut self.respelled, form.grouped || (form.has_decimals && mark == Mark::Comma));
+        cell.keep(&mut self.respelled, form.grouped || form.odd_sign || (form.has_decimals && mark == Mark::Comma));
     }
 }
 
@@ -125,8 +125,9 @@ pub(crate) struct Profile {
     pub point_doubt: Option<Example>,
     /// Cells like `555 123 456`.
     pub phone_like: u64,
-    /// Cells like `45321`.
+    /// Cells like `45321`, and like `$7` or `5 kg`. Each is counted only while every cell has been one.
     pub day_counts: u64,
+    pub measures: u64,
     pub moments: Moments,
     /// Some cell is text to dbt too, whatever else the column holds.
     pub wordy: bool,
@@ -153,6 +154,12 @@ pub(crate) fn is_value(text: &str) -> bool {
     as_boolean(text).is_some() || as_number(text).is_some() || Moment::read(text).is_some()
 }
 
+/// A number, perhaps with a currency, a percent sign or a short unit.
+fn is_measure(text: &str) -> bool {
+    let bare = text.split_once(' ').filter(|(_, unit)| unit.len() <= 4 && unit.chars().all(char::is_alphabetic));
+    as_number(bare.map_or(text, |(number, _)| number).replace(['$', '€', '£', '¥', '₩', '₫', '₽', '%'], "").trim()).is_some()
+}
+
 impl Profile {
     pub fn observe(&mut self, line: u64, raw: &str) {
         let cell = Cell { line, text: raw.trim() };
@@ -166,6 +173,8 @@ impl Profile {
         let is_number = self.observe_number(cell);
         let moment = if is_number || is_boolean { None } else { Moment::read(cell.text) };
         self.moments.record(cell, moment.as_ref());
+        self.day_counts += u64::from(self.day_counts + 1 == self.filled && moment::from_serial(cell.text).is_some());
+        self.measures += u64::from(self.measures + 1 == self.filled && is_measure(cell.text));
         if !(self.wordy || is_boolean || is_number || moment.is_some()) {
             self.wordy =
                 cell.text.bytes().any(|byte| byte.is_ascii_alphabetic() && !b"eETWZ".contains(&byte));
@@ -193,10 +202,6 @@ impl Profile {
             cell.keep(&mut self.comma_doubt, comma.has_decimals);
             cell.keep(&mut self.point_doubt, point.has_decimals);
             self.phone_like += u64::from(point.grouped && cell.text.len() == 11 && cell.text.contains(' '));
-            // Counted only while every cell has been one.
-            if self.day_counts + 1 == self.filled && moment::from_serial(cell.text).is_some() {
-                self.day_counts += 1;
-            }
         }
         forms.iter().any(Option::is_some)
     }

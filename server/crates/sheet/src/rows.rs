@@ -88,10 +88,9 @@ fn spell(raw: &str, spelling: Spelling, tidy: bool, out: &mut String) -> bool {
             }
             None => number::read(text, mark, out).map(drop),
         },
-        Spelling::Date(order) | Spelling::Timestamp(order) => match Moment::read(text) {
-            Some(moment) => moment.write(order, spelling == Spelling::Timestamp(order), out),
-            None => moment::from_serial(text).map(|date| out.push_str(&date.to_string())),
-        },
+        Spelling::Date(order) | Spelling::Timestamp(order) => Moment::read(text)
+            .or_else(|| moment::from_serial(text))
+            .and_then(|moment| moment.write(order, spelling == Spelling::Timestamp(order), out)),
     };
     if spelled.is_none() {
         out.truncate(start);

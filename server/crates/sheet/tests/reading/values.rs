@@ -26,6 +26,7 @@ fn a_column_gets_the_narrowest_type_that_loses_nothing() {
         ("1\u{a0}234,5|1'000", "double precision", "1234.5|1000"),
         ("1,500|1,000,000", "integer", "1500|1000000"),
         ("1.500|2.250", "double precision", "1.500|2.250"),
+        ("(1,250.00)|2.5-|3", "double precision", "-1250.00|-2.5|3"),
         ("TRUE|false", "boolean", "true|false"),
         (
             "2024-1-5|2024/02/29|2024年3月1日|2024. 4. 2.",
@@ -114,6 +115,7 @@ fn a_declared_type_takes_more_spellings_and_leaves_the_rest_to_the_database() {
         ("INT", "007|(5)|1,500|2.0|2.5|x", "7|-5|1500|2|2.5|x"),
         ("numeric(6, 2)", "1.234,5|3-", "1234.5|-3"),
         ("date", "45322|infinity", "2024-01-31|infinity"),
+        ("timestamp", "45322.75|45322", "2024-01-31 18:00:00|2024-01-31 00:00:00"),
         ("varchar(9)", "1,500| 2 ", "1,500| 2 "),
     ];
     for (data_type, cells, expected) in cases {
