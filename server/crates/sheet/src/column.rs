@@ -142,6 +142,13 @@ impl<'a> Judge<'a> {
 
     fn moments(&mut self) -> Option<(&'static str, Spelling, bool)> {
         let moments = &self.profile.moments;
+        // Packages are full of these, and their models are written for text.
+        if let Some(Example { line, text }) = &moments.foreign_to_dbt
+            && !(self.customs.options.tidy || moments.has_iso_offset || moments.respelled.is_some())
+        {
+            self.info(format!("kept as text, as dbt keeps `{text}` on line {line}; `column_types` can make it a timestamp"));
+            return None;
+        }
         if let (Some(with), Some(without)) = (&moments.with_offset, &moments.without_offset) {
             self.caution(format!(
                 "kept as text, since `{}` on line {} has a time zone and `{}` on line {} has none",

@@ -67,6 +67,13 @@ impl Numbers {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DbtSpelling {
+    Date,
+    SpaceAndSeconds,
+    WithT,
+}
+
 /// The column as dates.
 #[derive(Clone, Default)]
 pub(crate) struct Moments {
@@ -81,6 +88,11 @@ pub(crate) struct Moments {
     pub with_offset: Option<Example>,
     pub without_offset: Option<Example>,
     pub has_fraction: bool,
+    /// A cell for which dbt leaves the column as text, since it knows three spellings and never mixes them.
+    pub foreign_to_dbt: Option<Example>,
+    dbt_spelling: Option<DbtSpelling>,
+    /// Some cell ends in `Z` or an offset in digits.
+    pub has_iso_offset: bool,
     /// A cell that does not start as `2024-01-31`.
     pub respelled: Option<Example>,
 }
@@ -107,6 +119,15 @@ impl Moments {
         cell.keep(&mut self.with_offset, moment.offset.is_some());
         cell.keep(&mut self.without_offset, moment.offset.is_none());
         self.has_month_first |= matches!(moment.dates, [None, Some(_), _]);
+        let spelling = match (cell.text.as_bytes().get(10), cell.text.len()) {
+            (None, _) => Some(DbtSpelling::Date),
+            (Some(b'T'), _) => Some(DbtSpelling::WithT),
+            (_, 18 | 19) => Some(DbtSpelling::SpaceAndSeconds),
+            _ => None,
+        };
+        self.dbt_spelling = self.dbt_spelling.or(spelling);
+        cell.keep(&mut self.foreign_to_dbt, spelling.is_none() || spelling != self.dbt_spelling);
+        self.has_iso_offset |= moment.offset.is_some() && !cell.text.ends_with(['C', 'T']);
         self.has_fraction |= moment.has_fraction();
     }
 }
