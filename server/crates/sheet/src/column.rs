@@ -87,6 +87,16 @@ impl<'a> Judge<'a> {
         let widens = |types: &[&str]| types.iter().skip_while(|name| **name != present).contains(&inferred);
         let has_codes =
             inferred == "text" && self.profile.numbers.iter().any(|numbers| numbers.code.is_some());
+        let is_rounded = present == "double precision"
+            && inferred != "text"
+            && self
+                .profile
+                .best_marks()
+                .iter()
+                .any(|mark| self.profile.numbers[*mark as usize].exceeds_double);
+        if is_rounded {
+            return (inferred != "numeric").then_some("numeric");
+        }
         let changes = self.profile.filled > 0 && (has_codes || WIDENINGS.into_iter().any(widens));
         (inferred != present && !changes).then_some(present)
     }
@@ -127,7 +137,9 @@ impl<'a> Judge<'a> {
         let name = self.name.to_lowercase();
         let names_time = name.split(|c: char| !c.is_alphabetic()).any(|word| TIME_WORDS.contains(&word));
         if profile.day_counts == profile.filled && names_time {
-            self.caution("these numbers look like a spreadsheet's dates; if they are, give the column a date type");
+            self.caution(
+                "these numbers look like a spreadsheet's dates; if they are, give the column a date type",
+            );
         }
         let mark = self.mark(false);
         let numbers = &profile.numbers[mark as usize];
@@ -146,7 +158,9 @@ impl<'a> Judge<'a> {
         if let Some(Example { line, text }) = &moments.foreign_to_dbt
             && !(self.customs.options.tidy || moments.has_iso_offset || moments.respelled.is_some())
         {
-            self.info(format!("kept as text, as dbt keeps `{text}` on line {line}; `column_types` can make it a timestamp"));
+            self.info(format!(
+                "kept as text, as dbt keeps `{text}` on line {line}; `column_types` can make it a timestamp"
+            ));
             return None;
         }
         if let (Some(with), Some(without)) = (&moments.with_offset, &moments.without_offset) {
@@ -182,7 +196,9 @@ impl<'a> Judge<'a> {
         } else if let Some(Example { text, .. }) = &profile.numbers[0].fit.first_miss
             && profile.measures == profile.filled
         {
-            self.caution(format!("kept as text, since values like `{text}` would lose their unit as numbers"));
+            self.caution(format!(
+                "kept as text, since values like `{text}` would lose their unit as numbers"
+            ));
         }
     }
 
@@ -194,13 +210,17 @@ impl<'a> Judge<'a> {
         let moments = &self.profile.moments;
         match before.split_whitespace().chain(after.split_whitespace()).join(" ").as_str() {
             "smallint" | "int" | "integer" | "bigint" | "int2" | "int4" | "int8" => {
-                Spelling::Whole(self.mark(true))
+                Spelling::Whole(self.declared_mark(data_type, true))
             }
             "real" | "float" | "float4" | "float8" | "double precision" => {
-                Spelling::Decimal(self.mark(false))
+                let mark = self.declared_mark(data_type, false);
+                if self.customs.options.tidy && self.profile.numbers[mark as usize].exceeds_double {
+                    self.caution(format!("some values have more digits than `{data_type}`, and are rounded"));
+                }
+                Spelling::Decimal(mark)
             }
             "numeric" | "decimal" => {
-                let mark = self.mark(false);
+                let mark = self.declared_mark(data_type, false);
                 let kept = size.split_once(',').map_or(Ok(0), |(_, scale)| scale.trim().parse());
                 if !size.is_empty() && kept.is_ok_and(|kept| self.profile.numbers[mark as usize].scale > kept)
                 {
@@ -222,6 +242,17 @@ impl<'a> Judge<'a> {
             "boolean" | "bool" => Spelling::Boolean,
             _ => Spelling::Text,
         }
+    }
+
+    /// Whoever uploads may not know what type the project declares.
+    fn declared_mark(&mut self, data_type: &str, is_whole: bool) -> Mark {
+        let mark = self.mark(is_whole);
+        let code = self.profile.numbers[mark as usize]
+            .code
+            .as_ref()
+            .filter(|code| code.text.starts_with(['0', '+']));
+        self.caution_dropped("leading zeros or plus", code.filter(|_| self.customs.options.tidy), data_type);
+        mark
     }
 
     fn caution_dropped(&mut self, part: &str, example: Option<&Example>, data_type: &str) {

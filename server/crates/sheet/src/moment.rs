@@ -91,7 +91,12 @@ struct Cursor<'a>(&'a str);
 
 impl<'a> Cursor<'a> {
     fn eat(&mut self, token: &str) -> bool {
-        self.0.strip_prefix(token).map(|rest| self.0 = rest).is_some()
+        // Tokens are a byte or two, for which this is much quicker than `strip_prefix`.
+        let is_next = self.0.bytes().take(token.len()).eq(token.bytes());
+        if is_next {
+            self.0 = &self.0[token.len()..];
+        }
+        is_next
     }
 
     fn take(&mut self, most: usize, wanted: impl Fn(&u8) -> bool) -> &'a str {
@@ -247,7 +252,8 @@ pub(crate) fn from_serial(text: &str) -> Option<Moment> {
     let (days, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
     let days = days.parse().ok().filter(|count| (10_000..80_000).contains(count) && days.len() == 5)?;
     let seconds = (format!("0.{fraction}").parse::<f64>().ok()? * 86_400.0).round();
-    let since = TimeDelta::days(days) + TimeDelta::from_std(Duration::try_from_secs_f64(seconds).ok()?).ok()?;
+    let since =
+        TimeDelta::days(days) + TimeDelta::from_std(Duration::try_from_secs_f64(seconds).ok()?).ok()?;
     let moment = NaiveDate::from_ymd_opt(1899, 12, 30)?.and_time(NaiveTime::MIN).checked_add_signed(since)?;
     let time = Some(moment.time()).filter(|time| *time != NaiveTime::MIN);
     Some(Moment { dates: [Some(moment.date()); 3], time, ..Moment::default() })

@@ -63,7 +63,10 @@ impl Numbers {
         self.scale = self.scale.max(fraction.len());
         self.exceeds_double = self.exceeds_double || !number::fits_double(plain);
         cell.keep(&mut self.code, form.code_like);
-        cell.keep(&mut self.respelled, form.grouped || form.odd_sign || (form.has_decimals && mark == Mark::Comma));
+        cell.keep(
+            &mut self.respelled,
+            form.grouped || form.odd_sign || (form.has_decimals && mark == Mark::Comma),
+        );
     }
 }
 
@@ -177,8 +180,12 @@ pub(crate) fn is_value(text: &str) -> bool {
 
 /// A number, perhaps with a currency, a percent sign or a short unit.
 fn is_measure(text: &str) -> bool {
-    let bare = text.split_once(' ').filter(|(_, unit)| unit.len() <= 4 && unit.chars().all(char::is_alphabetic));
-    as_number(bare.map_or(text, |(number, _)| number).replace(['$', '€', '£', '¥', '₩', '₫', '₽', '%'], "").trim()).is_some()
+    let bare =
+        text.split_once(' ').filter(|(_, unit)| unit.len() <= 4 && unit.chars().all(char::is_alphabetic));
+    as_number(
+        bare.map_or(text, |(number, _)| number).replace(['$', '€', '£', '¥', '₩', '₫', '₽', '%'], "").trim(),
+    )
+    .is_some()
 }
 
 impl Profile {
@@ -194,7 +201,8 @@ impl Profile {
         let is_number = self.observe_number(cell);
         let moment = if is_number || is_boolean { None } else { Moment::read(cell.text) };
         self.moments.record(cell, moment.as_ref());
-        self.day_counts += u64::from(self.day_counts + 1 == self.filled && moment::from_serial(cell.text).is_some());
+        self.day_counts +=
+            u64::from(self.day_counts + 1 == self.filled && moment::from_serial(cell.text).is_some());
         self.measures += u64::from(self.measures + 1 == self.filled && is_measure(cell.text));
         if !(self.wordy || is_boolean || is_number || moment.is_some()) {
             self.wordy =

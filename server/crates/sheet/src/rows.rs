@@ -5,7 +5,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use tidemark_diagnostic::{Diagnostic, Result};
-use unicode_normalization::{UnicodeNormalization, is_nfc};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Table;
 use crate::body::Body;
@@ -99,10 +99,14 @@ fn spell(raw: &str, spelling: Spelling, tidy: bool, out: &mut String) -> bool {
     true
 }
 
-/// Without spaces around it, a download's formula guard, or accents stored apart from their letters.
+/// Without spaces around it, a download's formula guard, no-break spaces, or accents stored apart from
+/// their letters.
 pub(crate) fn tidied(raw: &str) -> Cow<'_, str> {
     let text = unguard(raw.trim()).trim();
-    if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
+    if text.is_ascii() {
+        return Cow::Borrowed(text);
+    }
+    text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect()
 }
 
 impl Table {

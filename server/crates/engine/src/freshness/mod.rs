@@ -10,8 +10,9 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Freshness, Node, Threshold};
 use tidemark_report::freshness::{Check, Limits, span};
 use tidemark_report::run::{Level, Status};
-use tidemark_warehouse::{Session, sqlstate};
+use tidemark_warehouse::{Session, literal, sqlstate};
 
+use crate::model::overrides;
 use crate::{Job, Outcome};
 
 /// A load time may be this far ahead, as a local time that is read as UTC can be.
@@ -54,22 +55,24 @@ pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
     };
     let message =
         passed.map_or_else(|| age.clone(), |limit| format!("{age}, and the limit is {}", span(limit)));
-    let error = (check.status == Status::Error)
-        .then(|| Diagnostic::new(format!("the source {} is stale: {message}", job.node.label())));
+    let error = (check.status == Status::Error).then(|| Diagnostic::new(format!("stale: {message}")));
     Ok(Outcome { status: check.status, message: Some(message), error, ..Outcome::default() }
         .with_detail(&check))
 }
 
 fn look(job: &Job<'_>) -> Result<Check> {
     let source = job.node.source().ok_or_else(|| Diagnostic::new("only a source has freshness"))?;
-    let filter = rules_of(job.node).and_then(|rules| rules.filter.as_deref()).unwrap_or("true");
+    let filter = rules_of(job.node).and_then(|rules| rules.filter.as_deref());
+    let is_custom = overrides::is_overridden(job, &["collect_freshness"]);
     let of_field = |field: &str, condition: &str| {
+        let filter = filter.unwrap_or("true");
         format!("select max(\n{field}\n) from {} where (\n{filter}\n){condition}", job.node.relation)
     };
     let query = match (&source.loaded_at_query, &source.loaded_at_field) {
         (Some(query), _) => {
             job.render(query)?.trim_end_matches(|c: char| c == ';' || c.is_whitespace()).to_owned()
         }
+        (None, Some(field)) if is_custom => ask_own_macro(job, field, filter)?,
         (None, Some(field)) => of_field(field, ""),
         (None, None) => {
             return Err(Diagnostic::new(format!(
@@ -85,7 +88,7 @@ fn look(job: &Job<'_>) -> Result<Check> {
     if newest.seconds.is_some_and(|seconds| seconds > horizon as f64) {
         disbelieved = newest.text.take();
         newest.seconds = None;
-        if let (None, Some(field)) = (&source.loaded_at_query, &source.loaded_at_field) {
+        if let (None, Some(field), false) = (&source.loaded_at_query, &source.loaded_at_field, is_custom) {
             let believable = format!(" and extract(epoch from (\n{field}\n)) <= {horizon}");
             newest = Newest::of(&job.session, &of_field(field, &believable))?;
         }
@@ -98,6 +101,20 @@ fn look(job: &Job<'_>) -> Result<Check> {
         disbelieved,
         error: None,
     })
+}
+
+/// A query for the load time that the project's own `collect_freshness` finds.
+fn ask_own_macro(job: &Job<'_>, field: &str, filter: Option<&str>) -> Result<String> {
+    let call = "(collect_freshness if collect_freshness is defined else adapter.dispatch('collect_freshness', 'dbt'))\
+                (this, loaded_at_field, filter)['table'].rows[0][0] or ''";
+    let names = [("loaded_at_field", field.into()), ("filter", filter.into())];
+    let time = overrides::call(job, call, &job.relation(), names)?;
+    let has_zone = time.get("2024-01-31".len()..).is_some_and(|rest| rest.contains(['+', '-']));
+    Ok(format!(
+        "select nullif({}, '')::{}",
+        literal(&time),
+        if has_zone { "timestamptz" } else { "timestamp" }
+    ))
 }
 
 struct Newest {

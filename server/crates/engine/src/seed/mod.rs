@@ -14,9 +14,18 @@ use tidemark_report::run::Level;
 use tidemark_report::seed::Dependent;
 
 pub use self::upload::{Signature, Upload};
+use crate::model::overrides;
 use crate::{Job, Outcome};
 
+const LOADING_MACROS: [&str; 3] = ["create_csv_table", "reset_csv_table", "load_csv_rows"];
+
 pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
+    if overrides::materialization(job).is_some() || overrides::is_overridden(job, &LOADING_MACROS) {
+        job.log(
+            Level::Warn,
+            &format!("{} is loaded by COPY, and not by the project's own seed macros", job.node.name),
+        );
+    }
     let rows = job.write(|| {
         upload::Journal::recover(job.project(), &job.session)?;
         let sheet = file::read(job.node)?;

@@ -83,10 +83,10 @@ fn an_open_quote_swallows_no_rows() {
 
 #[test]
 fn only_tidying_drops_spaces_and_bare_rows() {
-    let text = "a,b\n1, x \n,\n2,e\u{301}\n3,'=1\n,\n";
-    assert_eq!(read(text).clean(), "a,b\n1, x \nnull,null\n2,e\u{301}\n3,'=1\n");
+    let text = "a,b\n1, x \n,\n2,e\u{301}\u{a0}b\n3,'=1\n,\n";
+    assert_eq!(read(text).clean(), "a,b\n1, x \nnull,null\n2,e\u{301}\u{a0}b\n3,'=1\n");
     let tidy = read_with(text, &Choices::default());
-    assert_eq!(tidy.clean(), "a,b\n1,x\n2,é\n3,=1\n");
+    assert_eq!(tidy.clean(), "a,b\n1,x\n2,é b\n3,=1\n");
     assert!(tidy.remarks().contains("3 cells") && tidy.remarks().contains("1 empty row"));
 }
 
@@ -112,6 +112,8 @@ fn known_columns_give_their_names_order_and_types() {
     let sheet = try_read("New,ZIP,Fee,CODE,Town Id\nx,007,1.5,7,n/a\n", &options).unwrap();
     assert_eq!(sheet.clean(), "town_id,code,fee,zip,New\nn/a,7,1.5,007,x\n");
     assert_eq!(sheet.types(), ["integer", "text", "double precision", "text", "text"]);
+    options.known_columns[0].data_type = Some("double precision".into());
+    assert_eq!(try_read("town_id\n9007199254740993\n", &options).unwrap().types(), ["numeric"]);
 }
 
 #[test]

@@ -81,7 +81,12 @@ fn what_only_looks_like_a_number_or_a_date_stays_as_written() {
 
 #[test]
 fn times_that_dbt_keeps_as_text_are_typed_only_in_an_upload() {
-    for cells in ["2024-01-05 10:00:00.123", "2024-01-05 10:00", "2024-01-05|2024-01-05 10:00:00", "2024-01-05 10:00:00 UTC"] {
+    for cells in [
+        "2024-01-05 10:00:00.123",
+        "2024-01-05 10:00",
+        "2024-01-05|2024-01-05 10:00:00",
+        "2024-01-05 10:00:00 UTC",
+    ] {
         let sheet = read(file_of(cells));
         assert_eq!((sheet.types()[1], &*values(&sheet)), ("text", cells));
         assert!(read_with(file_of(cells), &Choices::default()).types()[1].starts_with("timestamp"));
