@@ -15,6 +15,7 @@ use crate::{Ident, Session, Settings, literal};
 const MAX_IDLE: usize = 16;
 /// A connection that has been idle this long is tried before it is handed out.
 const TRUSTED_IDLE: Duration = Duration::from_millis(200);
+const CROWDED_RETRY: Duration = Duration::from_millis(250);
 const SLOT_WAIT: Duration = Duration::from_secs(30);
 
 /// Undoes whatever one user of a connection may leave behind for the next.
@@ -47,6 +48,7 @@ impl Cancel {
 struct Pool {
     settings: Settings,
     idle: Mutex<Vec<Connection>>,
+    returned: Condvar,
     setup: OnceLock<String>,
 }
 
@@ -58,7 +60,8 @@ struct Slots {
 impl Warehouse {
     /// Connects only when a session first needs it.
     pub fn new(settings: Settings) -> Self {
-        let pool = Pool { settings, idle: Mutex::default(), setup: OnceLock::new() };
+        let pool =
+            Pool { settings, idle: Mutex::default(), returned: Condvar::new(), setup: OnceLock::new() };
         Self { pool: Arc::new(pool), cancel: Cancel::default(), slots: None }
     }
 
@@ -109,7 +112,7 @@ impl Warehouse {
             }
             *free -= 1;
         }
-        self.pool.acquire().inspect_err(|_| self.release(None))
+        self.pool.acquire_patiently(&self.cancel).inspect_err(|_| self.release(None))
     }
 
     /// Takes `None` for a connection that broke.
@@ -125,6 +128,24 @@ impl Warehouse {
 }
 
 impl Pool {
+    /// When the server allows fewer connections than there are threads, they take turns with those it does.
+    fn acquire_patiently(&self, cancel: &Cancel) -> Result<Connection> {
+        let started = Instant::now();
+        loop {
+            let refusal = match self.acquire() {
+                Err(error) if error.has_code(sqlstate::TOO_MANY_CONNECTIONS) => error,
+                other => return other,
+            };
+            // Connections that are opened at the same moment can all be refused, even the first.
+            let patience = if self.setup.get().is_some() { SLOT_WAIT } else { CROWDED_RETRY * 4 };
+            if self.settings.retries == 0 || started.elapsed() > patience || cancel.is_cancelled() {
+                return Err(refusal);
+            }
+            let pause = CROWDED_RETRY.mul_f64(rand::random_range(0.5..1.5));
+            self.returned.wait_while_for(&mut self.idle.lock(), |idle| idle.is_empty(), pause);
+        }
+    }
+
     fn acquire(&self) -> Result<Connection> {
         loop {
             let Some(mut idle) = self.idle.lock().pop() else { break };
@@ -152,6 +173,7 @@ impl Pool {
             let mut idle = self.idle.lock();
             if idle.len() < MAX_IDLE {
                 idle.push(connection);
+                self.returned.notify_one();
             }
         }
     }
