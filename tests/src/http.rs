@@ -20,7 +20,7 @@ impl Server {
     pub fn start(command: &mut Command) -> Self {
         let mut process = Process::spawn(command);
         let line = process.wait_for_line("http://");
-        let word = line.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
+        let word = line.split([' ', '"']).find(|word| word.starts_with("http://")).unwrap();
         Self { address: word.trim_end_matches(|last: char| !last.is_ascii_digit()).to_owned(), process }
     }
 

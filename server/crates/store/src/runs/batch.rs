@@ -135,7 +135,8 @@ const WRITE: &str = "
         returning unique_id, status, started_at, finished_at, message, rows, failures, error
     ), latest as (
         insert into tidemark.latest_results
-        select scope, unique_id, $1, status, started_at, finished_at, message, rows, failures
+        select scope, unique_id, $1, status, started_at, finished_at,
+               coalesce(message, error ->> 'message'), rows, failures
         from nodes, run
         where $2 and status not in ('skipped', 'no-op') and error ->> 'message' is distinct from 'cancelled'
         on conflict (scope, unique_id) do update

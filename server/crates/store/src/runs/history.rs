@@ -12,7 +12,7 @@ use tidemark_warehouse::{Args, args};
 use super::Scope;
 use crate::Store;
 
-const OUTCOME: &str = "run_id, node.status, node.finished_at as at, node.rows, node.failures, node.message,
+const OUTCOME: &str = "run_id, node.status, node.finished_at as at, node.rows, node.failures,
                        extract(epoch from node.finished_at - node.started_at)::float8 as seconds";
 
 impl Store {
@@ -117,7 +117,9 @@ impl Store {
             #[serde(flatten)]
             outcome: NodeOutcome,
         }
-        let query = format!("select unique_id, {OUTCOME} from tidemark.latest_results node where scope = $1");
+        let query = format!(
+            "select unique_id, message, {OUTCOME} from tidemark.latest_results node where scope = $1"
+        );
         let latest: Vec<Latest> = self.read(&query, args![scope.key()])?;
         Ok(latest.into_iter().map(|latest| (latest.unique_id, latest.outcome)).collect())
     }
@@ -132,7 +134,8 @@ impl Store {
     /// A node's last outcomes in builds and tests, newest first.
     pub fn node_history(&self, scope: &Scope, unique_id: &str, limit: usize) -> Result<Vec<NodeOutcome>> {
         let query = format!(
-            "select {OUTCOME} from tidemark.run_nodes node join tidemark.runs run on run.id = run_id
+            "select {OUTCOME}, coalesce(message, node.error ->> 'message') as message
+             from tidemark.run_nodes node join tidemark.runs run on run.id = run_id
              where scope = $1 and unique_id = $2 and builds and status <> 'skipped'
              order by run_id desc limit {limit}"
         );
