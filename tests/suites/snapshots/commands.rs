@@ -127,6 +127,26 @@ fn inherited_faults_are_found_and_mended() {
 }
 
 #[test]
+fn of_two_rival_versions_the_one_in_the_source_stays_open() {
+    let project = members(BY_TIME);
+    project.run("snapshot");
+    project.sql(
+        "insert into dev.history select id, rival, updated_at, dbt_scd_id, dbt_updated_at, dbt_valid_from
+         from dev.history, unnest(array['aaa', 'zzz']) as rival where id = 1",
+    );
+    project.run("snapshot").says("More than one open version: 1 key (1)");
+    project.run("snapshot mend history --apply");
+    project.assert_rows(
+        "select plan from dev.history where id = 1 and dbt_valid_to is null",
+        json!([["basic"]]),
+    );
+
+    project.sql("insert into dev.history select * from dev.history where id = 2; drop table members");
+    project.run("snapshot mend history --apply");
+    assert_sound(&project, "history");
+}
+
+#[test]
 fn history_can_be_searched_and_read_at_any_moment() {
     let project = members(BY_TIME);
     project.try_run("snapshot history history 1").exits(2).says("no history yet");

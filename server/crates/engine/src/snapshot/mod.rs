@@ -12,6 +12,7 @@ mod findings;
 mod history;
 mod integrity;
 mod keys;
+mod mend;
 mod moments;
 mod plan;
 mod reshape;
@@ -26,7 +27,8 @@ mod undo;
 mod verdicts;
 
 pub use history::{outline, overview, search};
-pub use integrity::{check, mend, preview_mend};
+pub use integrity::check;
+pub use mend::{mend, preview_mend};
 pub use moments::{as_of, diff, export_as_of, export_diff, join_sql};
 pub(crate) use run::run;
 pub use run::{conclude, preview};

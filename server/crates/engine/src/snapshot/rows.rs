@@ -55,7 +55,7 @@ pub(super) fn read(
     let wanted = slice.change.map_or("is not null".into(), |change| format!("= '{}'", change.as_str()));
     let found = table.session.query(&format!(
         "select tidemark_change, {}, tidemark_before, tidemark_after from ({changes}) as changes
-         where tidemark_change {wanted} order by {} {}",
+         where tidemark_change {wanted} order by {}, tidemark_before {}",
         table.settings.key_label("changes"),
         table.settings.keys_of("changes"),
         page(slice.page),

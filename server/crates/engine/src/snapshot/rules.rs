@@ -138,7 +138,10 @@ impl<'a> Rules<'a> {
     }
 
     pub fn changed_silently(&self) -> String {
-        format!("({} and {})", self.time_stood_still(), self.may_differ())
+        match self.table.settings.strategy {
+            Strategy::Custom { .. } => "false".into(),
+            _ => format!("({} and {})", self.time_stood_still(), self.may_differ()),
+        }
     }
 
     pub fn went_backwards(&self) -> String {
