@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use tidemark_report::freshness::Standing;
 use tidemark_report::run::Status;
 
 use super::Kind;
@@ -69,6 +70,14 @@ impl Outcome {
             Status::NoOp => "Nothing to do",
         }
     }
+}
+
+/// What the latest check of a source found.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceState {
+    pub standing: Standing,
+    pub loaded_at: Option<DateTime<Utc>>,
+    pub checked_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,6 +159,7 @@ pub struct NodeDetail {
     pub children: Links,
     pub macros: Links,
     pub last: Option<Outcome>,
+    pub freshness: Option<SourceState>,
     pub concerns: Vec<Concern>,
 }
 

@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use tidemark_diagnostic::Diagnostic;
-use tidemark_engine::Task;
 use tidemark_engine::catalog::{self, Tables};
+use tidemark_engine::{Task, artifacts};
 use tidemark_project::{Node, NodeKind, Settings};
 use tidemark_report::run::{Exit, Level};
 
@@ -85,15 +85,17 @@ fn generate(args: &Generate, invocation: &Invocation) -> Ending {
             .hint("fix the errors above, or pass `--no-compile`")
             .into());
     }
-    let (artifacts, site) = rayon::join(
-        || {
-            invocation
-                .write_artifacts(&run, &results)
-                .and_then(|()| catalog::write_catalog_json(&run, &tables))
-        },
-        || export::write_site(engine, &tables, args.one_file),
-    );
-    let site = artifacts.and(site)?;
+    let write_artifacts = || {
+        // Without results of its own, it leaves those of the last run for `retry`.
+        if args.no_compile {
+            artifacts::write_manifest(&run)
+        } else {
+            invocation.write_artifacts(&run, &results)
+        }?;
+        catalog::write_catalog_json(&run, &tables)
+    };
+    let (written, site) = rayon::join(write_artifacts, || export::write_site(engine, &tables, args.one_file));
+    let site = written.and(site)?;
     invocation.log(Level::Info, format!("Wrote catalog.json, and the docs site in {}.", site.display()));
     Ok(Exit::Success)
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tidemark_diagnostic::{Context, Result};
 use tidemark_project::Settings;
 
@@ -19,7 +19,9 @@ const PROJECT_EXTENSIONS: [&str; 7] = ["sql", "yml", "yaml", "md", "csv", "py", 
 
 pub(super) fn follow(workspace: &Arc<Workspace>) -> Result<()> {
     let (sender, events) = mpsc::channel();
-    let watcher = notify::recommended_watcher(sender).context("cannot watch files")?;
+    // Reads are not reported: those of a large project's own reload could overflow the system's queue.
+    let writes_only = Config::default().with_event_kinds(EventKindMask::CORE);
+    let watcher = RecommendedWatcher::new(sender, writes_only).context("cannot watch files")?;
     let mut files = Files { watcher, events, folders: BTreeSet::new(), output: PathBuf::new() };
     files.watch(workspace)?;
     let workspace = Arc::downgrade(workspace);
@@ -88,7 +90,7 @@ impl Files {
     }
 
     fn matters(&self, event: &Event) -> bool {
-        event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(|path| self.is_input(path)))
+        event.need_rescan() || event.paths.iter().any(|path| self.is_input(path))
     }
 
     fn is_input(&self, path: &Path) -> bool {

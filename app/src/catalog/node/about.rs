@@ -38,7 +38,7 @@ pub fn About(node: NodeDetail) -> impl IntoView {
         properties.into_iter().map(|(label, value)| view! { <Fact label>{value}</Fact> }).collect_view();
     let config = (!config.is_empty()).then(|| {
         let setting = |(label, value): (String, String)| view! { <Fact label><code>{value}</code></Fact> };
-        view! { <Card title="Config"><dl class="facts">{config.into_iter().map(setting).collect_view()}</dl></Card> }
+        view! { <Card title="Config"><dl class="facts node-config">{config.into_iter().map(setting).collect_view()}</dl></Card> }
     });
     view! {
         <div class="node-about">

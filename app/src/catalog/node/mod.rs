@@ -14,10 +14,10 @@ pub(super) use parts::{concern_row, health_mark, prose};
 
 use self::parts::{health_label, outcome_badge};
 use super::tree::OpenNode;
-use super::{Kind, NodeDetail, Presence, requests, site};
-use crate::links;
+use super::{Kind, NodeDetail, Presence, SourceState, requests, site};
 use crate::runs::{RunButton, command_line};
 use crate::ui::{Ago, Badge, Card, Fact, Icon, Loaded, Page, Tab, Tabs, format, icon, load, param, query};
+use crate::{freshness, links};
 
 #[component]
 pub fn NodePage() -> impl IntoView {
@@ -164,7 +164,17 @@ fn summary(node: &NodeDetail) -> AnyView {
         Presence::Absent => (Some("Not built yet".to_owned()), None),
         Presence::Unknown => (None, None),
     };
+    let time = |label, at: Option<_>| at.map(|at| fact(label, view! { <Ago at /> }.into_any()));
+    let freshness = node.freshness.map(|SourceState { standing, .. }| {
+        fact(
+            "Freshness",
+            view! { <Badge tone=freshness::tone(standing) label=standing.label() /> }.into_any(),
+        )
+    });
     let facts = [
+        freshness,
+        time("Newest row", node.freshness.and_then(|state| state.loaded_at)),
+        time("Checked", node.freshness.and_then(|state| state.checked_at)),
         last,
         text("Took", node.last.as_ref().map(|last| format::duration(last.seconds))),
         text("Materialized as", node.materialized.as_ref().map(|name| name.replace('_', " "))),

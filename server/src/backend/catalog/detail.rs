@@ -70,6 +70,7 @@ impl<'a> Describer<'a> {
             children: self.links(&children.map(|child| child.0).sorted().collect_vec(), health),
             macros: self.links(&macros, health),
             last: health.last(node.id),
+            freshness: health.freshness(node.id),
             concerns: health.concerns(node.id),
             ..NodeDetail::default()
         }

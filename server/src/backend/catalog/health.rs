@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
-use tidemark_app::catalog::{Attention, Concern, Findings, Marks, Outcome};
+use tidemark_app::catalog::{Attention, Concern, Findings, Marks, Outcome, SourceState};
 use tidemark_app::links;
 use tidemark_app::ui::{Tone, format};
 use tidemark_diagnostic::Result;
@@ -19,7 +19,7 @@ use tidemark_report::snapshot::Integrity;
 use tidemark_store::Store;
 use tidemark_store::runs::Scope;
 
-use super::directory::Directory;
+use super::directory::{Directory, kind_of};
 
 /// How many of each kind of trouble the overview lists, and how many concerns a node's page does.
 const LISTED: usize = 6;
@@ -62,14 +62,17 @@ pub struct Health {
     pub marks: Marks,
     pub findings: Option<Findings>,
     last: HashMap<NodeId, Outcome>,
+    sources: HashMap<NodeId, SourceState>,
     concerns: HashMap<NodeId, Vec<Concern>>,
 }
 
 impl Health {
     pub fn judge(directory: &Directory, records: &Records) -> Self {
         let project = &directory.project;
-        let known =
-            |(id, recorded): (&String, &NodeOutcome)| Some((project.by_unique_id(id)?.id, outcome(recorded)));
+        let known = |(id, recorded): (&String, &NodeOutcome)| {
+            let node = project.by_unique_id(id).filter(|node| kind_of(node.kind).is_run())?;
+            Some((node.id, outcome(recorded)))
+        };
         let last: HashMap<NodeId, Outcome> = records.results.iter().filter_map(known).collect();
         let mut judge =
             Judge { project, tones: vec![Tone::Unknown; project.nodes().len()], concerns: HashMap::new() };
@@ -99,12 +102,26 @@ impl Health {
             sources_with_limits: sources(|standing| standing != Standing::NoLimit),
             sources_fresh: sources(|standing| standing == Standing::Fresh),
         };
+        let state = |source: &SourceFreshness| {
+            let check = source.history.last();
+            let (loaded_at, checked_at) =
+                (check.and_then(|check| check.loaded_at), check.map(|check| check.checked_at));
+            Some((
+                project.by_unique_id(&source.unique_id)?.id,
+                SourceState { standing: source.standing, loaded_at, checked_at },
+            ))
+        };
         Self {
             marks: directory.index.marks(judge.tones),
             findings: Some(findings),
             last,
+            sources: records.sources.iter().filter_map(state).collect(),
             concerns: judge.concerns,
         }
+    }
+
+    pub fn freshness(&self, node: NodeId) -> Option<SourceState> {
+        self.sources.get(&node).copied()
     }
 
     pub fn last(&self, node: NodeId) -> Option<Outcome> {
@@ -166,9 +183,7 @@ impl Judge<'_> {
 
     fn builds(&mut self, last: &HashMap<NodeId, Outcome>) -> Vec<Concern> {
         let mut failed = Vec::new();
-        for node in
-            self.project.nodes().iter().filter(|node| !node.kind.is_test() && node.kind != NodeKind::Source)
-        {
+        for node in self.project.nodes().iter().filter(|node| !node.kind.is_test()) {
             let Some(last) = last.get(&node.id) else { continue };
             let about = |tone, text: &str| {
                 concern(tone, node.label(), text.to_owned(), links::run(last.run_id), last.at)

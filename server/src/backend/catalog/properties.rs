@@ -5,6 +5,8 @@ use tidemark_app::ui::format;
 use tidemark_diagnostic::secrets::mask;
 use tidemark_project::{Json, Node, Owner, Project, Threshold};
 
+const SHOWN_APART: [&str; 5] = ["tags", "meta", "freshness", "loaded_at_field", "loaded_at_query"];
+
 fn text(value: &Json) -> String {
     match value {
         Json::String(text) => mask(text).into_owned(),
@@ -27,7 +29,7 @@ pub fn owner(project: &Project, node: &Node) -> Option<String> {
         .or_else(|| named(&group()?.owner))
 }
 
-/// The settings that the project made. Tags are shown apart, and `meta` is spread out.
+/// The settings that the project made. `meta` is spread out.
 pub fn config(node: &Node) -> Vec<(String, String)> {
     let is_empty = |value: &Json| {
         value.is_null()
@@ -38,7 +40,7 @@ pub fn config(node: &Node) -> Vec<(String, String)> {
         .config
         .explicit()
         .iter()
-        .filter(|(key, value)| !["tags", "meta"].contains(&key.as_str()) && !is_empty(value));
+        .filter(|(key, value)| !SHOWN_APART.contains(&key.as_str()) && !is_empty(value));
     let meta = node.meta().iter().map(|(key, value)| (format!("meta.{key}"), text(value)));
     settings.map(|(key, value)| (key.clone(), text(value))).chain(meta).collect()
 }
@@ -60,6 +62,7 @@ pub fn properties(node: &Node) -> Vec<(String, String)> {
         all.extend([
             ("Loader", Some(source.loader.clone())),
             ("Loaded at", source.loaded_at_field.clone().or_else(|| source.loaded_at_query.clone())),
+            ("Rows checked", source.freshness.as_ref().and_then(|rules| rules.filter.clone())),
             ("Late after", limit(source.freshness.as_ref().and_then(|rules| rules.warn_after))),
             ("Stale after", limit(source.freshness.as_ref().and_then(|rules| rules.error_after))),
         ]);
