@@ -50,7 +50,7 @@ pub(super) fn refused(session: &Session, sheet: &Table) -> Result<BadCells> {
     );
     let found = session.rehearse(Isolation::ReadCommitted, || {
         session.batch(&setup)?;
-        copy::stream(session, "copy tidemark_seed_cells from stdin", sheet, |row, chunk| {
+        copy::text(session, &Relation::temporary("tidemark_seed_cells"), sheet, |row, chunk| {
             for (at, cell) in row.cells().enumerate().filter(|(at, cell)| cell.is_some() && is_checked(*at)) {
                 copy::push_line(
                     chunk,

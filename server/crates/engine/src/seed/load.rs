@@ -156,8 +156,7 @@ pub(super) fn fill(job: &Job<'_>, table: &Relation, sheet: &Table) -> Result<u64
         return Ok(0);
     }
     let mut done = 0;
-    copy::stream(&job.session, &format!("copy {table} from stdin"), sheet, |row, chunk| {
-        copy::push_line(chunk, row.cells());
+    copy::rows(&job.session, table, sheet, || {
         done += 1;
         if done % REPORTED_EVERY == 0 && done < sheet.row_count {
             job.progress("loading rows", Some((done, sheet.row_count)));
