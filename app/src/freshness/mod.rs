@@ -89,7 +89,7 @@ fn source_row(source: &SourceFreshness) -> AnyView {
     let latest = source.history.last();
     let at_risk = (!source.at_risk.is_empty()).then(|| {
         let links = dependent_links(&source.at_risk, &format!("source:{}+", source.name));
-        view! { <p class="source-note"><span class="muted">"At risk: "</span>{links}</p> }
+        view! { <div class="source-note at-risk"><span class="muted">"At risk"</span>{links}</div> }
     });
     let notes =
         notes(source.standing, latest).map(|note| view! { <p class="source-note">{note}</p> }).collect_view();

@@ -17,6 +17,7 @@ use tidemark_diagnostic::Diagnostic;
 use tidemark_report::access::Role;
 use tidemark_report::seed::{Choices, Dependent, Loaded, Preview, RowPage, SeedDetail, SeedSummary, Staged};
 
+use crate::ui::{Icon, icon};
 use crate::{Problem, links};
 
 /// A staged file, and what should become of it.
@@ -77,9 +78,12 @@ async fn load_seed(proposal: Proposal, state: String, note: String) -> Result<Lo
 pub fn dependent_links(dependents: &[Dependent], selector: &str) -> AnyView {
     const SHOWN: usize = 12;
     let link = |node: &Dependent| {
-        let kind =
-            (node.kind != "model").then(|| view! { <span class="muted">{format!(" {}", node.kind)}</span> });
-        view! { <a class="tag" href=links::node(&node.unique_id)>{node.name.clone()}{kind}</a> }
+        let symbol = match node.kind.as_str() {
+            "exposure" => Icon::Exposure,
+            "snapshot" => Icon::History,
+            _ => Icon::Model,
+        };
+        view! { <a class="tag" href=links::node(&node.unique_id) title=node.kind.clone()>{icon(symbol)}{node.name.clone()}</a> }
     };
     let more = dependents.len().checked_sub(SHOWN).filter(|more| *more > 0);
     view! {

@@ -23,9 +23,28 @@ pub fn obstacles(preview: &Preview, choices: Option<RwSignal<Choices>>) -> AnyVi
         .dropped_columns
         .iter()
         .map(|name| format!("Column `{name}` is not in the file, and is removed."));
+    let emptied = preview
+        .changes
+        .as_ref()
+        .filter(|changes| changes.removed > changes.changed + changes.unchanged)
+        .map(|changes| {
+            let present = format::plural(changes.removed + changes.changed + changes.unchanged, "row");
+            format!(
+                "This removes {} of the table's {present}: the file replaces them, and is not added to them.",
+                format::count(changes.removed)
+            )
+        });
+    let warned = preview.tests.iter().filter(|test| test.status == Status::Warn);
+    let warned = warned.map(|test| format!("A test warns, since this does not hold: {}.", test.rule));
     let remarks = preview.remarks.iter().filter(|remark| remark.caution).map(|remark| remark.text.clone());
-    let cautions: Vec<_> =
-        dropped.chain(retyped).chain(remarks).map(|text| view! { <li>{with_code(&text)}</li> }).collect();
+    let cautions: Vec<_> = emptied
+        .into_iter()
+        .chain(dropped)
+        .chain(retyped)
+        .chain(warned)
+        .chain(remarks)
+        .map(|text| view! { <li>{with_code(&text)}</li> })
+        .collect();
     let cautions = (!cautions.is_empty())
         .then(|| view! { <Notice tone=Tone::Warn title="Check before you load"><ul class="remarks">{cautions}</ul></Notice> });
     view! { {errors}{questions}{bad_cells(&preview.bad_cells)}{cautions} }.into_any()
@@ -104,7 +123,7 @@ pub fn effects(preview: &Preview) -> AnyView {
     let has_failure = preview.tests.iter().any(|test| test.status.is_failure());
     let tests = (!preview.tests.is_empty()).then(|| tests(&preview.tests));
     let (tests_first, tests_last) = if has_failure { (tests, None) } else { (None, tests) };
-    let affected = (!preview.dependents.is_empty() && !preview.columns.is_empty()).then(|| {
+    let affected = (!preview.dependents.is_empty() && !preview.files.is_empty()).then(|| {
         let links = dependent_links(&preview.dependents, &format!("{}+", preview.seed));
         view! { <Card title="Affected" subtitle="These are built from the seed. You can build them after the load.">{links}</Card> }
     });
@@ -180,7 +199,7 @@ fn tests(tests: &[TestTrial]) -> AnyView {
             <li class="stack tight">
                 <div class="row">
                     <Badge tone label />
-                    <span class="mono small">{test.name.clone()}</span>
+                    <span title=test.name.clone()>{with_code(&test.rule)}</span>
                     <span class="muted small">{test.message.clone()}</span>
                 </div>
                 {rows}

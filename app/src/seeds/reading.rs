@@ -90,8 +90,9 @@ pub fn columns(preview: &Preview, choices: Option<RwSignal<Choices>>) -> Option<
     let typed =
         preview.columns.iter().map(|column| Heading::column(&column.name, &column.data_type)).collect();
     let first_rows = preview.first_rows.rows.clone();
-    let shown =
-        format!("{} of {}, as they will be stored.", first_rows.len(), format::plural(preview.rows, "row"));
+    let caveat =
+        if preview.questions.is_empty() { "as they will be stored" } else { "read one way until you answer" };
+    let shown = format!("{} of {}, {caveat}.", first_rows.len(), format::plural(preview.rows, "row"));
     (!preview.columns.is_empty()).then(|| {
         view! {
             <Card title="Columns" subtitle="Every row was checked against these types." flush=true>

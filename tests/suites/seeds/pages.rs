@@ -19,7 +19,10 @@ fn a_file_is_previewed_loaded_built_on_and_restored() {
         .sees("Not ready");
     browser.assert_accessible().click_on("Choose another file");
     project.write("twice.csv", "zone,fee\ninner,1\ninner,2\n");
-    browser.upload(FILE, &project.path("twice.csv")).sees("a test fails on the new rows");
+    browser
+        .upload(FILE, &project.path("twice.csv"))
+        .sees("a test fails on the new rows")
+        .sees("appears twice");
     browser.find(".upload-action button:disabled");
 
     project.write("good.csv", "Fee;Zone\n5;inner\n6;rural\n");

@@ -139,6 +139,8 @@ pub struct ChangedRow {
 pub struct TestTrial {
     pub unique_id: String,
     pub name: String,
+    /// What it demands, in plain words where the test is one of the usual four.
+    pub rule: String,
     pub status: Status,
     pub message: Option<String>,
     pub failing_rows: Grid,

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use tidemark_diagnostic::Result;
-use tidemark_project::{Node, NodeKind, Quoting, Reference, RelationName};
+use tidemark_project::{Node, NodeKind, Project, Quoting, Reference, RelationName};
 use tidemark_report::grid::Grid;
 use tidemark_report::run::Status;
 use tidemark_report::seed::TestTrial;
@@ -21,6 +22,7 @@ pub(super) fn run_tests(job: &Job<'_>, staged: &Relation) -> Vec<TestTrial> {
         let mut trial = TestTrial {
             unique_id: test.unique_id.clone(),
             name: test.name.clone(),
+            rule: rule_of(project, test).unwrap_or_else(|| format!("`{}`", test.name)),
             status: Status::Skipped,
             message: None,
             failing_rows: Grid::default(),
@@ -51,6 +53,26 @@ pub(super) fn run_tests(job: &Job<'_>, staged: &Relation) -> Vec<TestTrial> {
     trials
 }
 
+fn rule_of(project: &Project, test: &Node) -> Option<String> {
+    let generic = test.generic_test().filter(|generic| generic.namespace.is_none())?;
+    let (column, owner) = (generic.column_name.as_deref()?, project.node(generic.attached_to?));
+    let subject = format!("`{column}` of {}", owner.label());
+    Some(match generic.name.as_str() {
+        "unique" => format!("No {subject} appears twice"),
+        "not_null" => format!("No {subject} is empty"),
+        "accepted_values" => format!("Every {subject} is one of the accepted values"),
+        "relationships" => {
+            let other = test
+                .depends_on
+                .iter()
+                .find(|parent| **parent != owner.id)
+                .map_or(owner, |id| project.node(*id));
+            format!("Every {subject} is found in {}", other.label())
+        }
+        _ => return None,
+    })
+}
+
 fn judge(job: &Job<'_>, seed: &Node, staged: &Relation, trial: &mut TestTrial) -> Result<()> {
     let quoting = Quoting { identifier: true, ..seed.relation.quoting };
     let stand_in =
@@ -63,8 +85,11 @@ fn judge(job: &Job<'_>, seed: &Node, staged: &Relation, trial: &mut TestTrial) -
     let outcome = testing::evaluate(job, &rows)?;
     if outcome.status != Status::Pass {
         let sample = operation::first_rows(&job.session, &rows, Some(FAILING_ROWS))?;
-        trial.failing_rows = Grid { columns: sample.names(), rows: sample.rows };
+        trial.failing_rows =
+            Grid { columns: sample.names(), rows: sample.rows.into_iter().unique().collect() };
     }
-    (trial.status, trial.message) = (outcome.status, outcome.message);
+    trial.status = outcome.status;
+    trial.message =
+        outcome.failures.filter(|count| *count != 0).map(|count| format!("Exceptions found: {count}."));
     Ok(())
 }
