@@ -2,11 +2,13 @@
 
 {% macro default__current_timestamp() %}now(){% endmacro %}
 
-{% macro default__current_timestamp_backcompat() %}current_timestamp::{{ dbt.type_timestamp() }}{% endmacro %}
+{% macro default__current_timestamp_backcompat() %}
+  current_timestamp::{{ dbt.type_timestamp() }}
+{% endmacro %}
 
-{% macro default__current_timestamp_in_utc_backcompat() -%}
+{% macro default__current_timestamp_in_utc_backcompat() %}
   (current_timestamp at time zone 'utc')::{{ dbt.type_timestamp() }}
-{%- endmacro %}
+{% endmacro %}
 
 {% macro default__date(year, month, day) -%}
   to_date('{{ modules.datetime.date(year, month, day) }}', 'YYYY-MM-DD')
@@ -14,7 +16,7 @@
 
 {% macro default__date_trunc(datepart, date) %}date_trunc('{{ datepart }}', {{ date }}){% endmacro %}
 
-{# Not bracketed, and on lines of its own: callers write casts and comments right against it. #}
+{# Not bracketed, as in dbt, where a cast written after it applies to the interval alone. #}
 {% macro default__dateadd(datepart, interval, from_date_or_timestamp) %}
   {%- set unit = '3 month' if datepart | lower == 'quarter' else '1 ' ~ datepart %}
   {{ from_date_or_timestamp }} + ((interval '{{ unit }}') * ({{ interval }}))
@@ -35,8 +37,8 @@
   } -%}
   {%- set type = 'date' if datepart in ('year', 'quarter', 'month', 'week', 'day') else 'timestamp' -%}
   {%- set since, until = '(' ~ first_date ~ ')::' ~ type, '(' ~ second_date ~ ')::' ~ type -%}
-  {%- set change = "floor(date_part('{0}', {2})) - floor(date_part('{0}', {1}))".format(datepart, since, until) -%}
-  {%- if datepart == 'day' -%}
+  {%- set change = "floor(date_part('{0}', {2})) - floor(date_part('{0}', {1}))".format(datepart, since, until) %}
+  {% if datepart == 'day' -%}
     ({{ until }} - {{ since }})
   {%- elif datepart == 'week' -%}
     (({{ until }} - {{ since }} - date_part('dow', {{ until }})::int + date_part('dow', {{ since }})::int) / 7)
@@ -49,8 +51,8 @@
     {%- do exceptions.raise_compiler_error(
       'datediff cannot count in {!r}; use year, week, day or one of {}'.format(datepart, within | join(', '))
     ) -%}
-  {%- endif -%}
-{%- endmacro %}
+  {%- endif %}
+{% endmacro %}
 
 {% macro default__get_intervals_between(start_date, end_date, datepart) %}
   {% if not execute %}{% do return(1) %}{% endif %}

@@ -79,15 +79,6 @@ impl Library {
         self.namespace(package)?.get(name)
     }
 
-    /// A materialization written in Jinja. One for PostgreSQL wins over a default one, and then the root
-    /// project's wins over a package's.
-    pub fn materialization(&self, name: &str) -> Option<&Macro> {
-        ADAPTERS.iter().find_map(|adapter| {
-            let name = format!("materialization_{name}_{adapter}");
-            self.0.namespaces.values().find_map(|namespace| namespace.get(&name))
-        })
-    }
-
     /// The implementation that `adapter.dispatch(name, namespace)` picks for a node of `package`.
     pub fn dispatch(&self, package: &str, name: &str, namespace: Option<&str>) -> Result<&Macro> {
         let names = ADAPTERS.map(|adapter| format!("{adapter}__{name}"));

@@ -11,9 +11,9 @@ use tidemark_diagnostic::{Diagnostic, Result};
 pub const STACK_SIZE: usize = 64 << 20;
 
 /// One step is one operation. A heavy model takes some ten thousand.
-const MAX_STEPS: usize = 30_000_000;
-const BYTES_PER_STEP: usize = 32;
-const MAX_TEXT_BYTES: usize = 64 << 20;
+const MAX_STEPS: usize = 100_000_000;
+const BYTES_PER_STEP: usize = 64;
+const MAX_TEXT_BYTES: usize = 128 << 20;
 const MAX_ITEMS: usize = 5_000_000;
 const MAX_CALL_DEPTH: usize = 200;
 const MAX_VALUE_DEPTH: usize = 300;
@@ -57,8 +57,7 @@ pub(crate) fn spend(steps: usize) -> Result<()> {
 /// Pays for making a text of this size, or refuses it.
 pub(crate) fn allow_text(bytes: usize) -> Result<()> {
     allow_size(bytes)?;
-    // Copying is far cheaper than writing output, and appending to a string copies all of it.
-    spend(bytes / (8 * BYTES_PER_STEP))
+    spend(bytes / BYTES_PER_STEP)
 }
 
 pub(crate) fn allow_size(bytes: usize) -> Result<()> {
@@ -67,11 +66,6 @@ pub(crate) fn allow_size(bytes: usize) -> Result<()> {
             .hint("look for a loop or a recursion that does not end"));
     }
     Ok(())
-}
-
-/// Pays for writing this much output.
-pub(crate) fn allow_output(bytes: usize) -> Result<()> {
-    spend(bytes / BYTES_PER_STEP)
 }
 
 /// Pays for making a collection of this size, or refuses it.

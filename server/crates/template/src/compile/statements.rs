@@ -192,9 +192,9 @@ impl<'a, 'text> Compiler<'a, 'text> {
             .hint("put the shared text in a macro; every macro can be called without importing it"))
     }
 
-    /// Long text is paid for like any other output; the step that each iteration costs covers short text.
+    /// Short text is not counted: the limit on iterations bounds it well enough.
     fn raw_text(&mut self, raw: &ast::Spanned<ast::EmitRaw<'text>>) -> Result<()> {
-        if raw.raw.len() > 64 {
+        if raw.raw.len() > 32 {
             self.charge(raw.raw.len(), raw.span())?;
         }
         self.code.add(Instruction::EmitRaw(raw.raw));

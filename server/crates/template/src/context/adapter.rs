@@ -117,7 +117,7 @@ impl Response {
         let code = if result.columns.is_empty() { verb.to_uppercase() } else { "SELECT".to_owned() };
         let rows = result.rows_affected.max(result.rows.len() as u64);
         value::object(Self {
-            message: format!("{code} {rows}").into(),
+            message: format!("{code} {}{rows}", if code == "INSERT" { "0 " } else { "" }).into(),
             code: code.into(),
             rows_affected: rows.into(),
         })
@@ -249,22 +249,29 @@ pub(super) fn literal(value: &Value) -> Result<String> {
     })
 }
 
-/// The names are those of dbt's driver, which macros compare against.
+/// The name that dbt's driver has for a type, which macros compare against.
+fn driver_type(name: &str) -> &str {
+    match name {
+        "INT2" | "INT4" => "INTEGER",
+        "INT8" => "LONGINTEGER",
+        "FLOAT4" | "FLOAT8" => "FLOAT",
+        "NUMERIC" => "DECIMAL",
+        "VARCHAR" | "BPCHAR" | "CHAR" | "NAME" => "TEXT",
+        "BOOL" => "BOOLEAN",
+        "TIMESTAMP" => "DATETIME",
+        "TIMESTAMPTZ" => "DATETIMETZ",
+        "BYTEA" => "BINARY",
+        other => other,
+    }
+}
+
 fn query_columns(call: &Call) -> Result<Value> {
     let result = query(call, call.only("sql")?.text()?, false)?;
     Ok(value::list(result.columns.into_iter().map(|column| {
         let name = column.type_name.to_uppercase();
-        let dtype = match name.as_str() {
-            "INT2" | "INT4" => "INTEGER",
-            "INT8" => "LONGINTEGER",
-            "FLOAT4" | "FLOAT8" => "FLOAT",
-            "NUMERIC" => "DECIMAL",
-            "VARCHAR" | "BPCHAR" | "CHAR" | "NAME" => "TEXT",
-            "BOOL" => "BOOLEAN",
-            "TIMESTAMP" => "DATETIME",
-            "TIMESTAMPTZ" => "DATETIMETZ",
-            "BYTEA" => "BINARY",
-            other => other,
+        let dtype = match name.strip_prefix('_') {
+            Some(element) => format!("{}ARRAY", driver_type(element).replace("TEXT", "STRING")),
+            None => driver_type(&name).to_owned(),
         };
         value::object(Column::new(column.name, dtype))
     })))

@@ -2,7 +2,7 @@
 
 mod adapter;
 mod agate;
-mod cells;
+
 mod column;
 mod exceptions;
 mod functions;

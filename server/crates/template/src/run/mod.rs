@@ -7,6 +7,7 @@ mod operation;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use minijinja::{AutoEscape, Environment, ErrorKind, Value, machinery};
@@ -91,6 +92,8 @@ struct Frame {
     values: Vec<Option<Value>>,
     /// Whether calling an undefined value, or looking inside it, gives undefined again.
     forgives_undefined: bool,
+    /// The bytes printed so far, apart from short pieces of fixed text.
+    written: AtomicUsize,
     /// In a native render, each value printed and the length of its text.
     printed: Option<Mutex<Vec<(Value, usize)>>>,
 }
@@ -98,7 +101,15 @@ struct Frame {
 impl Frame {
     fn new(renderer: &Renderer, program: &Arc<Program>, routine: usize, values: Vec<Option<Value>>) -> Self {
         let (renderer, program) = (renderer.clone(), program.clone());
-        Self { renderer, program, routine, values, forgives_undefined: false, printed: None }
+        Self {
+            renderer,
+            program,
+            routine,
+            values,
+            forgives_undefined: false,
+            written: AtomicUsize::new(0),
+            printed: None,
+        }
     }
 
     fn run(self: &Arc<Self>) -> Result<String> {
@@ -120,6 +131,10 @@ impl Frame {
                 Err(error) => Err(FAILURE.take().unwrap_or_else(|| self.locate(machine_error(&error), 0))),
             }
         })
+    }
+
+    fn allow_output(&self, bytes: usize) -> Result<()> {
+        limits::allow_size(self.written.fetch_add(bytes, Ordering::Relaxed) + bytes)
     }
 
     /// An error inside a built-in macro is left for the user's own call to claim.

@@ -122,8 +122,10 @@ impl Operation {
                 enclosed: operands.to_vec(),
                 forgives_undefined: frame.forgives_undefined,
             })),
-            // An iteration also stands for the machine's own instructions, which are not counted.
-            (Action::Charge(bytes), _) => limits::allow_output(bytes + 128).map(|()| Value::UNDEFINED),
+            // The machine's own instructions are not counted, so this stands for them too.
+            (Action::Charge(bytes), _) => {
+                limits::spend(8).and(frame.allow_output(*bytes)).map(|()| Value::UNDEFINED)
+            }
             _ => bail!("an operation got the wrong number of operands"),
         }
     }
@@ -167,7 +169,7 @@ impl Operation {
 fn print(frame: &Frame, value: &Value, is_output: bool) -> Result<Value> {
     let text = if value.as_str().is_some() { value.clone() } else { value::to_text(value)?.into() };
     let length = text.as_str().map_or(0, str::len);
-    limits::allow_output(length)?;
+    frame.allow_output(length)?;
     if let Some(printed) = frame.printed.as_ref().filter(|_| is_output) {
         printed.lock().push((value.clone(), length));
     }

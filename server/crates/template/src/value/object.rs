@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use minijinja::Value;
-use minijinja::value::ObjectRepr;
+use minijinja::value::{Enumerator, ObjectRepr};
 use tidemark_diagnostic::Result;
 
 use crate::Call;
@@ -87,7 +87,8 @@ pub trait Object: Any + Send + Sync {
     }
 }
 
-/// The one kind of object that minijinja sees. It asks only whether a value is true.
+/// The one kind of object that minijinja sees. The machine asks only whether a value is true; the rest
+/// serves Rust callers of `Value::get_attr` and the like.
 struct Host(Box<dyn Object>);
 
 impl fmt::Debug for Host {
@@ -99,6 +100,14 @@ impl fmt::Debug for Host {
 impl minijinja::value::Object for Host {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.0.item(key).or_else(|| self.0.attribute(key.as_str()?))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        self.0.items().map_or(Enumerator::NonEnumerable, Enumerator::Values)
     }
 
     fn is_true(self: &Arc<Self>) -> bool {

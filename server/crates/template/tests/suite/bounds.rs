@@ -25,7 +25,8 @@ fn endless_recursion_names_the_macro_chain_once() {
 #[test]
 fn runaway_templates_stop_with_a_place() {
     for (text, expected) in [
-        ("{% set s = 'x' * 9999999 %}{% for _ in range(99999) %}{{ s }}{% endfor %}", "stopped after"),
+        ("{% set s = 'x' * 9999999 %}{% for _ in range(99999) %}{{ s }}{% endfor %}", "text grew"),
+        ("{% set s = 'x' * 9999999 %}{% for _ in range(99999) %}{% do s ~ 1 %}{% endfor %}", "stopped after"),
         (
             "{% set n = namespace(s='x') %}{% for _ in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
             "text grew",

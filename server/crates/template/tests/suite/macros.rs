@@ -128,6 +128,7 @@ fn rust_calls_a_macro_and_learns_which_others_ran() {
     let renderer = library.renderer(scope());
     let result = renderer.call(library.find("shop", "m").unwrap(), Args::default().with("n", 2)).unwrap();
     assert_eq!(value::to_json(&result).unwrap(), serde_json::json!({"n": 2, "t": "integer"}));
+    assert_eq!(result.get_attr("n").unwrap().as_i64(), Some(2));
     assert_eq!(renderer.macros_called()[..2], ["macro.shop.m", "macro.dbt.type_int"]);
 }
 

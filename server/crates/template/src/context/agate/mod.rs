@@ -1,15 +1,20 @@
 //! The tables that queries return, with the interface of Python's agate library.
 
+mod cells;
+mod mapped;
+mod printing;
+
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Result};
 
-use super::cells::cell;
+use self::cells::cell;
+use self::mapped::{Mapped, Role};
 use super::functions::log;
-use crate::value::{self, JsonStyle, Key, Number, Object, position};
-use crate::{Argument, Call, LogLevel, QueryResult};
+use crate::value::{self, Key, Object, position};
+use crate::{Call, LogLevel, QueryResult};
 
 #[derive(Default)]
 pub(super) struct Table {
@@ -102,70 +107,6 @@ impl Table {
                 .unwrap_or_else(|| old.clone())
         });
         value::object(Self { names: renamed.collect(), rows: self.rows.clone(), ..Self::default() })
-    }
-
-    fn texts(&self, limit: usize) -> Result<Vec<Vec<String>>> {
-        let text = |cell: &Value| if cell.is_none() { Ok(String::new()) } else { value::to_text(cell) };
-        [&self.names]
-            .into_iter()
-            .chain(self.rows.iter().take(limit))
-            .map(|row| row.iter().map(text).collect())
-            .collect()
-    }
-
-    fn printed(&self, call: &Call) -> Result<String> {
-        let limit = |argument: Argument, default| {
-            Ok::<_, Diagnostic>(match argument.get() {
-                Some(_) => argument.optional_integer()?.unwrap_or(usize::MAX),
-                None => default,
-            })
-        };
-        let [rows, columns, _, width] = call.pick(["max_rows", "max_columns", "output", "max_column_width"]);
-        let (max_rows, max_columns, max_width) = (limit(rows, 20)?, limit(columns, 6)?, limit(width, 20)?);
-        let mut lines = self.texts(max_rows)?;
-        lines.extend((self.rows.len() > max_rows).then(|| vec!["...".to_owned(); self.names.len()]));
-        for line in &mut lines {
-            if line.len() > max_columns {
-                line.splice(max_columns.., ["...".to_owned()]);
-            }
-            for text in line.iter_mut().filter(|text| text.chars().count() > max_width) {
-                *text = text.chars().take(max_width.saturating_sub(3)).chain("...".chars()).collect();
-            }
-        }
-        let width = |index: usize| {
-            lines.iter().filter_map(|line| line.get(index)).map(|text| text.chars().count()).max()
-        };
-        let widths: Vec<usize> = (0..).map_while(width).collect();
-        lines.insert(1, widths.iter().map(|width| "-".repeat(*width)).collect());
-        let on_left: Vec<bool> = (0..widths.len()).map(|index| self.types(index).0 == "Text").collect();
-        let padded = |(text, width, on_left): (&String, &usize, &bool)| {
-            let gap = " ".repeat(width - text.chars().count());
-            if *on_left { format!("{text}{gap}") } else { format!("{gap}{text}") }
-        };
-        Ok(lines
-            .iter()
-            .map(|line| format!("| {} |", itertools::izip!(line, &widths, &on_left).map(padded).join(" | ")))
-            .join("\n"))
-    }
-
-    fn csv(&self) -> Result<String> {
-        let field = |text: &String| {
-            if text.contains([',', '"', '\n', '\r']) { super::relation::quoted(text) } else { text.clone() }
-        };
-        Ok(self.texts(usize::MAX)?.iter().map(|line| line.iter().map(field).join(",")).join("\n"))
-    }
-
-    fn json(&self) -> Result<String> {
-        let plain = |cell: &Value| {
-            if cell.as_object().is_some() && Number::of(cell).is_none() {
-                cell.to_string().into()
-            } else {
-                cell.clone()
-            }
-        };
-        let rows =
-            self.rows.iter().map(|row| value::dict(self.names.iter().cloned().zip(row.iter().map(plain))));
-        value::dump_json(&value::list(rows), JsonStyle::default())
     }
 }
 
@@ -262,107 +203,6 @@ impl Object for Table {
     }
 
     fn text(&self) -> Result<String> {
-        let columns = self
-            .names
-            .iter()
-            .enumerate()
-            .map(|(index, name)| format!("| {name} | {} |\n", self.types(index).0));
-        Ok(format!("| column | data_type |\n| ------ | --------- |\n{}", columns.format("")))
-    }
-}
-
-enum Role {
-    Row,
-    Column {
-        name: Value,
-        index: usize,
-        data_type: &'static str,
-    },
-    /// A table's `rows` or `columns`.
-    Collection,
-}
-
-/// A sequence whose items may also have names.
-struct Mapped {
-    role: Role,
-    keys: Arc<[Value]>,
-    values: Arc<[Value]>,
-}
-
-impl Object for Mapped {
-    fn type_name(&self) -> &'static str {
-        match self.role {
-            Role::Row => "agate.Row",
-            Role::Column { .. } => "agate.Column",
-            Role::Collection => "agate.MappedSequence",
-        }
-    }
-
-    fn attribute(&self, attribute: &str) -> Option<Value> {
-        match (&self.role, attribute) {
-            (Role::Column { name, .. }, "name") => Some(name.clone()),
-            (Role::Column { index, .. }, "index") => Some((*index).into()),
-            (Role::Column { data_type, .. }, "data_type") => Some((*data_type).into()),
-            _ => None,
-        }
-    }
-
-    fn item(&self, key: &Value) -> Option<Value> {
-        let index = position(key, self.values.len())
-            .or_else(|| self.keys.iter().position(|known| value::equals(known, key)));
-        self.values.get(index?).cloned()
-    }
-
-    fn items(&self) -> Option<Vec<Value>> {
-        Some(self.values.to_vec())
-    }
-
-    fn length(&self) -> Option<usize> {
-        Some(self.values.len())
-    }
-
-    fn method(&self, name: &str, call: &Call) -> Result<Option<Value>> {
-        let values = self.values.iter().cloned();
-        let sorted = |values: Vec<Value>| {
-            value::sort_by_key(values, false, |cell| Ok(sort_key([cell.clone()]))).map(value::list)
-        };
-        Ok(Some(match name {
-            "values" => value::tuple(values),
-            "keys" => value::tuple(self.keys.iter().cloned()),
-            "items" => value::tuple(
-                self.keys.iter().cloned().zip(values).map(|(key, cell)| value::tuple([key, cell])),
-            ),
-            "dict" => value::dict(self.keys.iter().cloned().zip(values)),
-            "get" => {
-                let [key, default] = call.bind(["key", "default"])?;
-                self.item(key.required()?).unwrap_or_else(|| default.or(()))
-            }
-            "values_distinct" => value::tuple(values.unique_by(|cell| Key(cell.clone()))),
-            "values_without_nulls" => value::tuple(values.filter(|cell| !cell.is_none())),
-            "values_sorted" => sorted(values.collect())?,
-            "values_without_nulls_sorted" => sorted(values.filter(|cell| !cell.is_none()).collect())?,
-            "index" | "count" => return value::call_method(&value::tuple(values), name, call),
-            _ => return Ok(None),
-        }))
-    }
-
-    fn method_names(&self) -> &'static [&'static str] {
-        &["dict", "get", "items", "keys", "values"]
-    }
-
-    fn repr(&self) -> Result<String> {
-        const SHOWN: usize = 5;
-        let shown = self.values.iter().take(SHOWN).map(value::repr).collect::<Result<Vec<_>>>()?.join(", ");
-        Ok(format!(
-            "<{}: ({shown}{})>",
-            self.type_name(),
-            if self.values.len() > SHOWN { ", ..." } else { "" }
-        ))
-    }
-
-    fn equals(&self, other: &Value) -> bool {
-        value::items(other).is_ok_and(|theirs| {
-            value::equals(&value::tuple(self.values.iter().cloned()), &value::tuple(theirs))
-        })
+        Ok(self.structure())
     }
 }
