@@ -29,7 +29,7 @@ impl Object for Recorder {
                 settings.into_iter().try_for_each(|(key, setting)| self.set(&key, setting, call))?;
             }
             None => {
-                named.iter().try_for_each(|(key, setting)| self.set(key, value::to_json(setting)?, call))?
+                named.iter().try_for_each(|(key, setting)| self.set(key, value::to_json(setting)?, call))?;
             }
             Some(_) => {
                 return Err(Diagnostic::new("`config` takes named arguments, or one mapping")

@@ -134,7 +134,7 @@ impl Parser {
             "name" => written.custom_name = field.as_text(),
             "description" => written.description = self.describe(parent).text,
             "model" => {
-                field.fail("a test cannot be given `model`", "it is the node that the test is listed under")
+                field.fail("a test cannot be given `model`", "it is the node that the test is listed under");
             }
             "config" => {
                 let settings = parent.section("config").into_iter().flat_map(Yaml::entries);
