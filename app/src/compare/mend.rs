@@ -123,9 +123,12 @@ fn Preview(page: Loaded<ModelComparisons>, previewing: RwSignal<bool>) -> impl I
     let choice = has_extra.then(|| {
         view! { <Checkbox label="Delete the extra rows. Leave them if they are history that the source has purged." checked=delete_extra on_change=move |on: bool| delete_extra.set(on) /> }
     });
+    let pending = found.with_value(|found| if found.scope.is_whole() { found.pending.total() } else { 0 });
+    let pending = (pending > 0).then(|| view! { <p>{format!("That includes the {} that the next run would have picked up.", counted(pending))}</p> });
     let close = Callback::new(move |run: RunSummary| previewing.set(matches!(run.state, RunState::Failed)));
     view! {
         <ul class="repair-effects">{effects}</ul>
+        {pending}
         {choice}
         <p class="muted small">"It takes one transaction under the model's lock, and stops if the drift is no longer what is shown here. The replaced rows are kept."</p>
         <div class="dialog-actions">

@@ -45,7 +45,7 @@ async fn read_differing_rows(name: String, id: i64, filter: RowFilter) -> Result
 }
 
 /// A verdict is green only while it speaks for the table as it now is.
-pub fn verdict_look(summary: Option<&VerdictSummary>) -> (Tone, &'static str) {
+fn verdict_look(summary: Option<&VerdictSummary>) -> (Tone, &'static str) {
     match summary {
         None => (Tone::Unknown, "Never compared"),
         Some(summary) if summary.outdated => (Tone::Unknown, "Rebuilt since"),

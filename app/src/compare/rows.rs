@@ -95,10 +95,11 @@ fn table(found: &Comparison, page: &RowPage, page_number: Query, only_differing:
         return view! { <Empty title="The rows of this comparison are no longer kept" detail="Only the last few comparisons keep theirs." /> }.into_any();
     }
     let key = found.key_positions();
-    let is_shown = |at: &usize| {
-        !key.contains(at) && (!only_differing || page.rows.iter().any(|row| row.differing.contains(at)))
-    };
-    let shown: Vec<usize> = key.iter().copied().chain((0..found.columns.len()).filter(is_shown)).collect();
+    // The cells that differ come right after the key, where they are seen without scrolling.
+    let others = (0..found.columns.len()).filter(|at| !key.contains(at));
+    let (differing, equal): (Vec<_>, Vec<_>) =
+        others.partition(|at| page.rows.iter().any(|row| row.differing.contains(at)));
+    let shown = [key, differing, if only_differing { Vec::new() } else { equal }].concat();
     let columns = shown.iter().filter_map(|at| found.columns.get(*at));
     let headings: Vec<_> =
         columns.map(|column| Heading::column(&column.name, short_type(&column.data_type))).collect();

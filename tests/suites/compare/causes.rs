@@ -120,3 +120,21 @@ fn an_input_that_is_rebuilt_meanwhile_is_not_read_as_empty() {
     builder.sql("commit");
     comparing.wait().exits(0).says("4 keys equal");
 }
+
+#[test]
+fn a_microbatch_whose_inputs_are_not_cut_expects_each_row_once() {
+    let project = loans("unique_key='id'", "*");
+    project.sql("update public.loans set seen_at = current_date - id");
+    let begin = project.value("select (current_date - 5)::text");
+    let config = format!(
+        "incremental_strategy='microbatch', unique_key='id', event_time='seen_at', batch_size='day', begin={begin}"
+    );
+    project.write(
+        "models/loans.sql",
+        format!("{{{{ config(materialized='incremental', {config}) }}}} select * from public.loans"),
+    );
+    project.run("run --full-refresh");
+    project.sql("update public.loans set fee = 0 where id = 3");
+    let found = report(&project, "compare", 0);
+    assert_eq!((tally(&found, "pending"), &found["expected_rows"]), ([0, 1, 0, 0], &json!(4)));
+}

@@ -42,7 +42,9 @@ fn keyed(project: &Scratch, model: &Model, query: &str) -> Keyed {
         };
         keys.entry(format!("{key:?}")).or_default().push(format!("{row:?}"));
     }
-    keys.values_mut().for_each(|rows| rows.sort());
+    for rows in keys.values_mut() {
+        rows.sort();
+    }
     keys
 }
 
@@ -108,7 +110,7 @@ fn play(seed: u64) {
          insert into public.items select n, nullif(n % 3, 0), n, 'n', date '2025-01-01' + n / 6 from generate_series(0, 59) n",
     );
     project.run("run");
-    let (mut random, mut seen) = (StdRng::seed_from_u64(seed), [[0; 4]; 2]);
+    let (mut random, mut arisen) = (StdRng::seed_from_u64(seed), [[0; 4]; 2]);
     for round in 1..=ROUNDS {
         change_the_source(&project, &mut random, 10 + 4 * round);
         let stored = tables(&project);
@@ -128,15 +130,16 @@ fn play(seed: u64) {
                 model.name
             );
             assert_eq!(report["expected_rows"], expected.values().flatten().count(), "{}", model.name);
-            seen.as_flattened_mut()
+            arisen
+                .as_flattened_mut()
                 .iter_mut()
                 .zip(found.1.as_flattened())
                 .for_each(|(sum, count)| *sum += count);
         }
     }
     assert!(
-        seen[0].iter().chain(&seen[1][..2]).all(|count| *count > 0),
-        "every kind of difference arose: {seen:?}"
+        arisen[0].iter().chain(&arisen[1][..2]).all(|count| *count > 0),
+        "every kind of difference arose: {arisen:?}"
     );
 
     change_the_source(&project, &mut random, 40);

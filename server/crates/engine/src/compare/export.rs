@@ -4,7 +4,7 @@ use std::io::Write;
 
 use tidemark_diagnostic::{Context, Diagnostic, Result};
 use tidemark_project::Node;
-use tidemark_report::compare::{Comparison, DifferingRow, RowFilter};
+use tidemark_report::compare::{Cause, Comparison, DifferingRow, RowFilter};
 use tidemark_sheet::SpreadsheetWriter;
 use tidemark_store::Store;
 use tidemark_warehouse::Isolation;
@@ -74,7 +74,7 @@ impl<W: Write> Sheet<W> {
         let mut cells = vec![
             Some(state),
             Some(row.class.as_str()),
-            row.cause.map(|cause| cause.label()),
+            row.cause.map(Cause::label),
             Some(&differing),
             Some(&copies),
         ];

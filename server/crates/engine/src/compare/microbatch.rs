@@ -9,11 +9,12 @@ use itertools::Itertools;
 use tidemark_diagnostic::Result;
 use tidemark_project::Batch;
 use tidemark_report::compare::Scope;
-use tidemark_warehouse::literal;
+use tidemark_warehouse::{Ident, literal};
 
 use super::subject::{Subject, compile};
 use super::survey::{Suspects, json_result};
 use super::values::Side;
+use crate::model::incremental::key_parts;
 use crate::model::microbatch::{Calendar, Schedule};
 use crate::{Job, Rendering};
 
@@ -66,7 +67,7 @@ impl Batches {
         self.all.iter().filter(|batch| batch.start > moment).count()
     }
 
-    pub fn next_run(&self, job: &Job) -> Result<String> {
+    pub fn next_run(job: &Job) -> Result<String> {
         union_of(job, &Schedule::of(job)?.batches.iter().collect_vec(), false)
     }
 
@@ -115,10 +116,22 @@ impl Batches {
     }
 }
 
+/// The rows that merging `batches` in order leaves: for each key, those of the last batch that has it.
 fn union_of(job: &Job, batches: &[&Batch], full_refresh: bool) -> Result<String> {
-    let branch = |batch: &&Batch| {
-        Ok(format!("({}\n)", compile(job, &Rendering { full_refresh, batch: Some((*batch).clone()) })?))
+    let branch = |(number, batch): (usize, &&Batch)| {
+        let sql = compile(job, &Rendering { full_refresh, batch: Some((*batch).clone()) })?;
+        Ok(format!("select {number} as tidemark_batch, * from ({sql}\n) as batch"))
     };
-    let branches: Vec<String> = batches.iter().map(branch).collect::<Result<_>>()?;
-    Ok(branches.chunks(BRANCHES).map(|chunk| format!("({})", chunk.join(" union all "))).join(" union all "))
+    let branches: Vec<String> = batches.iter().enumerate().map(branch).collect::<Result<_>>()?;
+    let fields = branches.first().map(|first| job.session.fields(first)).transpose()?.unwrap_or_default();
+    let columns = fields.iter().skip(1).map(|field| Ident::new(&field.name)).join(", ");
+    let all =
+        branches.chunks(BRANCHES).map(|chunk| format!("({})", chunk.join(" union all "))).join(" union all ");
+    let key = key_parts(job.node).into_iter().pad_using(1, |_| "tidemark_batch".to_owned()).join(", ");
+    Ok(format!(
+        "select {columns} from (
+             select *, rank() over (partition by {key} order by tidemark_batch desc) as tidemark_recency
+             from ({all}) as batches) as ranked
+         where tidemark_recency = 1"
+    ))
 }

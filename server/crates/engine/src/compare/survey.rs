@@ -243,7 +243,8 @@ fn sum_piece(session: &Session, subject: &Subject, buckets: Buckets, piece: &Pie
     let mut rows = selects.format("\nunion all\n").to_string();
     if subject.layout.dialect().has_consistent_view() {
         // Over a union the planner expects few groups, as there are, and sums them in parallel.
-        rows.push_str("\nunion all select 0, 0::bigint, 0 where false");
+        // The empty branch names a table, since one without would rule a parallel plan out.
+        rows = format!("{rows}\nunion all select 0, 0::bigint, 0 from pg_catalog.pg_am where false");
     }
     let sql = format!(
         "select json_build_object(

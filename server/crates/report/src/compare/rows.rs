@@ -40,12 +40,6 @@ pub struct Sample {
     pub total: u64,
 }
 
-impl Sample {
-    pub fn is_complete(&self) -> bool {
-        self.rows.len() as u64 == self.total
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RowFilter {

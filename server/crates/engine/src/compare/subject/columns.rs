@@ -54,13 +54,13 @@ impl Subject {
                     shared.push(Compared::new(Ident::new(&name).to_string(), name, kinds));
                 }
                 (None, OnSchemaChange::AppendNewColumns) => {
-                    note(field, "has left the model, and is kept", Verdict::Equal)
+                    note(field, "has left the model, and is kept", Verdict::Equal);
                 }
                 (None, OnSchemaChange::SyncAllColumns) => {
-                    note(field, "has left the model; the next run drops it", Verdict::Pending)
+                    note(field, "has left the model; the next run drops it", Verdict::Pending);
                 }
                 (None, _) => {
-                    note(field, "has left the model, so runs fail until a full refresh", Verdict::Drift)
+                    note(field, "has left the model, so runs fail until a full refresh", Verdict::Drift);
                 }
             }
         }

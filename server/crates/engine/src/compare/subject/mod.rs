@@ -156,7 +156,7 @@ impl Subject {
 
     fn next_run(&self, job: &Job, incremental: &Incremental) -> Result<NextRun> {
         let batch = match &self.batches {
-            Some(batches) => batches.next_run(job)?,
+            Some(_) => Batches::next_run(job)?,
             None => compile(job, &Rendering::default())?,
         };
         let batch = self.as_written(&batch);
