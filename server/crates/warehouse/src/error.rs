@@ -11,6 +11,7 @@ pub mod sqlstate {
     pub const CONNECTION_LOST: &str = "08006";
     pub const FEATURE_NOT_SUPPORTED: &str = "0A000";
     pub const UNIQUE_VIOLATION: &str = "23505";
+    pub const NO_TRANSACTION: &str = "25P01";
     pub const READ_ONLY_TRANSACTION: &str = "25006";
     pub const DEPENDENT_OBJECTS_EXIST: &str = "2BP01";
     pub const SERIALIZATION_FAILURE: &str = "40001";

@@ -29,6 +29,8 @@ pub(crate) struct State {
     connection: Option<Connection>,
     /// Single statements that will travel with the next one.
     pub deferred: Vec<String>,
+    /// The `begin` and the locks of the open transaction.
+    pub opening: Vec<String>,
     /// How many transactions and savepoints are open.
     pub depth: usize,
     /// Set by an error in a transaction, after which PostgreSQL would turn a commit into a rollback.

@@ -3,7 +3,7 @@
 use md5::{Digest, Md5};
 use tidemark_diagnostic::Result;
 
-use crate::{Relation, Session};
+use crate::{Relation, Session, sqlstate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
@@ -64,18 +64,44 @@ impl Session {
     /// Makes the rest of this transaction wait for every other that locked `relation` this way, in any
     /// process. The relation need not exist, and its readers are not held up.
     pub fn lock(&self, relation: &Relation) {
-        self.defer(format!("select pg_advisory_xact_lock({})", lock_key(relation)));
+        self.open_with(format!("select pg_advisory_xact_lock({})", lock_key(relation)));
+    }
+
+    /// A project's own SQL may have ended the transaction with a `commit`. If so, begins another and
+    /// takes its locks again.
+    pub fn ensure_open(&self) -> Result<()> {
+        self.mark("savepoint tidemark; release tidemark")
+    }
+
+    fn mark(&self, savepoint: &str) -> Result<()> {
+        match self.batch(savepoint) {
+            Err(error) if error.has_code(sqlstate::NO_TRANSACTION) && self.state().depth == 1 => {
+                let mut state = self.state();
+                state.failure = None;
+                state.deferred = state.opening.clone();
+                drop(state);
+                self.batch(savepoint).map(drop)
+            }
+            other => other.map(drop),
+        }
+    }
+
+    fn open_with(&self, statement: String) {
+        self.defer(&statement);
+        self.state().opening.push(statement);
     }
 
     fn begin(&self, isolation: Isolation) -> Result<()> {
         if self.in_transaction() {
-            self.batch("savepoint tidemark")?;
+            self.mark("savepoint tidemark")?;
         } else {
-            self.defer(match isolation {
+            let begin = match isolation {
                 Isolation::ReadCommitted => "begin isolation level read committed",
                 Isolation::RepeatableRead => "begin isolation level repeatable read",
                 Isolation::ReadOnly => "begin isolation level repeatable read read only",
-            });
+            };
+            self.state().opening.clear();
+            self.open_with(begin.into());
         }
         self.state().depth += 1;
         Ok(())

@@ -1,8 +1,5 @@
 //! The transaction in which a node changes its relation.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::Hook;
 
@@ -60,10 +57,8 @@ impl Job<'_> {
             if stages.compile && self.node.has_code() {
                 self.compile()?;
             }
-            if self.run_hooks(&pre_hooks, true, "pre-hook")? {
-                self.session.defer("begin");
-                self.session.lock(&self.relation());
-            }
+            self.run_hooks(&pre_hooks, true, "pre-hook")?;
+            self.session.ensure_open()?;
             let written = body()?;
             if stages.finishing {
                 finishing::apply(self)?;
@@ -91,11 +86,7 @@ impl Job<'_> {
         self.relation().name.check_length()
     }
 
-    /// Returns whether one of them ended the transaction itself.
-    fn run_hooks(&self, hooks: &[Hook], in_transaction: bool, kind: &str) -> Result<bool> {
-        static COMMIT: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r"(?i-u)(^|;|\n)\s*(commit|rollback)\s*(;|$)").ok());
-        let mut has_committed = false;
+    fn run_hooks(&self, hooks: &[Hook], in_transaction: bool, kind: &str) -> Result<()> {
         for (number, hook) in hooks.iter().enumerate().filter(|(_, hook)| hook.transaction == in_transaction)
         {
             let in_hook =
@@ -103,9 +94,8 @@ impl Job<'_> {
             let sql = self.render(&hook.sql).map_err(in_hook)?;
             if !sql.trim().is_empty() {
                 self.session.batch(&sql).map_err(in_hook)?;
-                has_committed |= COMMIT.as_ref().is_some_and(|commit| commit.is_match(&sql));
             }
         }
-        Ok(has_committed)
+        Ok(())
     }
 }
