@@ -6,7 +6,8 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use tidemark_diagnostic::Diagnostic;
 use tidemark_report::access::Role;
-use tidemark_report::runs::{RunProgress, RunState, RunSummary};
+use tidemark_report::run::Status;
+use tidemark_report::runs::{RunNode, RunProgress, RunState, RunSummary};
 
 use super::status::{progress_bar, tally_text};
 use super::{RunBadge, cancel_run, start_run, watch_run};
@@ -137,7 +138,14 @@ impl Follower {
     }
 
     fn finish(self, RunProgress { run, highlights }: RunProgress) {
-        let of_nodes = highlights.into_iter().filter_map(|node| Some(node.error?.context(node.name)));
+        // A stale source, a failed test and drift are findings, which the page shows in its own way.
+        let is_finding = |node: &RunNode| {
+            node.status == Some(if node.kind == "source" { Status::Error } else { Status::Fail })
+        };
+        let of_nodes = highlights
+            .into_iter()
+            .filter(|node| !is_finding(node))
+            .filter_map(|node| Some(node.error?.context(node.name)));
         let errors = run.error.clone().into_iter().chain(of_nodes).filter(|_| run.state == RunState::Failed);
         self.end(errors.collect());
         if let Some(on_done) = self.on_done {

@@ -130,12 +130,13 @@ fn delivery_row(delivery: Delivery) -> AnyView {
         (None, Some(_), Some(_)) => (Tone::Warn, "Retrying"),
         (None, None, _) => (Tone::Bad, "Given up"),
     };
-    let first = alert.changes.first().map(|change| change.text.clone());
-    let more = (alert.changes.len() > 1).then(|| format!(" and {} more", alert.changes.len() - 1));
+    let first = alert.changes.first().map(|change| change.text.replace('`', ""));
+    let more = (alert.changes.len() > 1)
+        .then(|| format!(" (+{})", format::plural(alert.changes.len() - 1, "other change")));
     view! {
         <tr>
             <td><a href=links::run(alert.run_id)>{first}</a><span class="muted">{more}</span></td>
-            <td>{webhook}</td>
+            <td class="nowrap">{webhook}</td>
             <td><Badge tone label />{error.map(|error| view! { <div class="muted small">{error}</div> })}</td>
             <td><Ago at=alert.at /></td>
         </tr>

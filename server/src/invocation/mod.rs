@@ -10,6 +10,7 @@ use serde::Serialize;
 use tidemark_diagnostic::{Diagnostic, Result, secrets};
 use tidemark_engine::{Engine, Observer, Run, Task, artifacts, exit_of};
 use tidemark_project::{Flags, Json, LoadOptions, Map, Project};
+use tidemark_report::access::Caller;
 use tidemark_report::run::{Event, Exit, Level, NodeResult};
 use tidemark_store::runs::{NewRun, Recorder, Recording, Scope};
 use tidemark_warehouse::Cancel;
@@ -147,14 +148,17 @@ impl Invocation {
         engine.warehouse = engine.warehouse.cancelled_by(&self.cancel);
         if let Some(history) = self.history {
             let (project, target) = (&engine.project, engine.project.target());
-            let author = std::env::var("USER").unwrap_or_else(|_| target.user.clone());
+            let author = Caller::local().name;
+            let root = project.root().to_owned();
+            let retention = Box::new(move || crate::settings::retention(&root));
             let run = NewRun::terminal(
                 Scope::new(project.name(), &target.name, &target.schema),
                 self.command_line(),
                 author,
             );
-            let start =
-                || Recorder::start(&engine.warehouse, Recording::New(run), history == History::Builds);
+            let start = || {
+                Recorder::start(&engine.warehouse, Recording::New(run, retention), history == History::Builds)
+            };
             self.recorder.write().get_or_insert_with(start);
         }
         *self.engine.write() = Some(engine.clone());

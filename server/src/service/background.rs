@@ -7,7 +7,6 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use tidemark_diagnostic::Result;
 use tidemark_store::Store;
-use tidemark_store::runs::Retention;
 
 use crate::backend::runs::Workers;
 use crate::backend::runs::tend_queue;
@@ -99,9 +98,6 @@ fn follow_schedules(state: &State) -> Result<()> {
 fn prune(state: &State) -> Result<()> {
     let Some(store) = Store::open_existing(&state.own_session())? else { return Ok(()) };
     let history = state.settings().history.clone();
-    while store
-        .prune_history(&state.scope(), Retention { days: history.keep_days, runs: history.keep_runs })?
-        > 0
-    {}
+    while store.prune_history(&state.scope(), history.retention())? > 0 {}
     store.prune_access(history.audit_days)
 }

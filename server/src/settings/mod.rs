@@ -14,6 +14,7 @@ pub use live::LiveSettings;
 use serde::{Deserialize, Deserializer, de};
 use tidemark_diagnostic::{Context, Diagnostic, Place, Result, secrets};
 use tidemark_report::schedules::Trouble;
+use tidemark_store::runs::Retention;
 pub use timing::{CronLine, Zone};
 use url::Url;
 
@@ -59,6 +60,17 @@ pub struct History {
     pub keep_days: u16,
     pub keep_runs: u32,
     pub audit_days: u16,
+}
+
+impl History {
+    pub fn retention(&self) -> Retention {
+        Retention { days: self.keep_days, runs: self.keep_runs }
+    }
+}
+
+/// `None` while the file has a mistake, since the defaults might remove what it means to keep.
+pub fn retention(root: &Path) -> Option<Retention> {
+    Some(Settings::read(root).and_then(|text| Settings::parse(&text)).ok()?.history.retention())
 }
 
 impl Default for History {

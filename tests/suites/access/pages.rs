@@ -13,7 +13,7 @@ fn an_admin_adds_a_viewer_who_can_then_only_look() {
     let sign_in =
         |name| browser.fill("[name=name]", name).fill("[name=password]", PASSWORD).click(".sign-in button");
     browser.visit_plain("/settings").sees("Sign in to Tidemark").assert_accessible();
-    sign_in("ada").arrives_at("/settings").settle().sees("You have the admin role");
+    sign_in("ada").arrives_at("/settings").sees("You have the admin role");
 
     browser.fill(".new-account input[type=text]", "bob").fill(".new-account input[type=password]", PASSWORD);
     browser.click_on("Add account").sees("add_account bob as viewer");
@@ -32,8 +32,8 @@ fn an_admin_adds_a_viewer_who_can_then_only_look() {
         json!([["ada", "admin"], ["bob", "viewer"]]),
     );
 
-    browser.click_on("Sign out").arrives_at("/signin");
-    sign_in("bob").arrives_at("/").settle();
+    browser.click_on("Sign out").sees("Sign in to Tidemark");
+    sign_in("bob").arrives_at("/");
     browser.visit("/runs").sees("Nothing has run yet").misses("Start run");
     browser.visit("/settings").sees("You have the viewer role").misses("Audit log");
 }

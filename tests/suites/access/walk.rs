@@ -78,8 +78,8 @@ fn troubled_project() -> Scratch {
 
 /// Everything that the server and the app's router know, by its name in [`ROLES`], with its method and path.
 fn everything(server: &Server) -> BTreeMap<String, (String, String)> {
-    let router = fs_err::read_to_string(repository().join("app/src/routes.rs")).unwrap();
-    let pages = router.split("path!(\"").skip(1).map(|rest| ("GET", rest.split('"').next().unwrap()));
+    let source = fs_err::read_to_string(repository().join("app/src/routes.rs")).unwrap();
+    let pages = source.split("path!(\"").skip(1).map(|rest| ("GET", rest.split('"').next().unwrap()));
     let routes = server.get("/api/v1/routes").json();
     let routes = routes
         .as_array()
@@ -144,14 +144,14 @@ fn each_route_admits_its_roles_and_no_other() {
         .flat_map(|(rank, (_, names))| names.split(',').map(move |name| (name.trim(), rank)))
         .collect();
     let everything = everything(&server);
-    let (served, listed) =
-        (BTreeSet::from_iter(everything.keys().map(String::as_str)), least_role.keys().copied().collect());
-    let mut faults: Vec<_> = served
+    let found: BTreeSet<&str> = everything.keys().map(String::as_str).collect();
+    let listed: BTreeSet<&str> = least_role.keys().copied().collect();
+    let mut faults: Vec<_> = found
         .symmetric_difference(&listed)
         .map(|name| format!("{name}: served or in ROLES, but not both"))
         .collect();
 
-    for name in served.intersection(&listed) {
+    for name in found.intersection(&listed) {
         let ((method, path), least) = (&everything[*name], least_role[name]);
         let ask = || request(&server, name, method, path);
         let mut expect = |holds: bool, what: &str| faults.extend((!holds).then(|| format!("{name}: {what}")));

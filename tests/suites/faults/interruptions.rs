@@ -126,7 +126,9 @@ fn a_kill_leaves_the_old_state() {
 #[test]
 fn ctrl_c_cancels_the_queries_and_leaves_the_old_state() {
     let project = survives(outdated_project(&Postgres::from_env()), |_, commands| {
-        commands.iter().for_each(|command| command.signal(Signal::SIGINT));
+        for command in &*commands {
+            command.signal(Signal::SIGINT);
+        }
         each_fails(commands, "cancelled");
     });
     assert_eq!(project.value("select count(*) from tidemark.runs where state = 'cancelled'"), 10);

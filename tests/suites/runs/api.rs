@@ -67,14 +67,14 @@ fn the_description_covers_every_route() {
         })
         .collect();
     let routes = server.get("/api/v1/routes").json();
-    let served: BTreeSet<_> = (routes.as_array().unwrap().iter())
+    let offered: BTreeSet<_> = (routes.as_array().unwrap().iter())
         .map(|route| format!("{} {}", route["method"].as_str().unwrap(), route["path"].as_str().unwrap()))
         .filter(|route| {
             route.contains(" /api/v1/")
                 && !["{*unknown}", "/routes", "openapi.json"].iter().any(|end| route.ends_with(end))
         })
         .collect();
-    assert_eq!(described, served);
+    assert_eq!(described, offered);
     for reference in description.to_string().split("#/components/schemas/").skip(1) {
         let name = reference.split('"').next().unwrap();
         assert!(description["components"]["schemas"][name].is_object(), "{name} is not defined");

@@ -72,3 +72,13 @@ fn pruning_takes_old_runs_and_leaves_results_seeds_and_snapshots() {
     assert_eq!(project.rows(others), before);
     server.get("/runs/1").has_status(404).says("pruned");
 }
+
+#[test]
+fn commands_prune_too_where_no_server_runs() {
+    let project = shop();
+    project.write("tidemark.yml", "history: {keep_days: 0, keep_runs: 1}");
+    project.run("run -s orders");
+    project.sql("alter table tidemark.runs alter id restart with 20");
+    project.run("run -s orders");
+    project.assert_rows("select id from tidemark.runs", json!([[20]]));
+}

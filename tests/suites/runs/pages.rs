@@ -17,7 +17,7 @@ fn a_run_is_started_followed_cancelled_and_retried() {
     project.wait_for_blocked(1);
 
     // The run does not belong to the page that started it.
-    browser.visit("/runs").click_on("build --select orders+").click_on("Cancel").sees("Cancelled by");
+    browser.visit("/runs").click_on("#1").click_on("Cancel").sees("Cancelled by");
     browser.click_on("broken").sees_in(".run-node", "raw.divisor").assert_accessible();
     browser.click_on("Log").sees_in(".run-log", "reading orders");
     browser.fill(".run-search", "division").misses("reading orders").sees_in(".run-log", "division by zero");

@@ -29,8 +29,8 @@ pub struct Store {
 }
 
 impl Store {
-    /// Costs one query when the store is up to date. Otherwise it is created or upgraded, on another
-    /// connection. A failure does not spoil a transaction that is open on `session`.
+    /// Costs one query when the store is up to date. Otherwise it is created or upgraded, apart from
+    /// any transaction that is open on `session`, which a failure does not spoil.
     pub fn open(session: &Session) -> Result<Self> {
         schema::prepare(session)?;
         Ok(Self { session: session.clone() })

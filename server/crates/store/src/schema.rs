@@ -3,7 +3,7 @@
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{Connection, Executor};
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_warehouse::{Session, args, sqlstate};
+use tidemark_warehouse::{Session, Settings, Warehouse, args, sqlstate};
 
 pub const SCHEMA: &str = "tidemark";
 
@@ -19,10 +19,16 @@ pub(crate) fn exists(session: &Session) -> Result<bool> {
 }
 
 pub(crate) fn prepare(session: &Session) -> Result<()> {
-    let prepared = is_up_to_date(session).and_then(|up_to_date| {
-        // The caller's transaction may be read-only, or may yet be undone.
-        if up_to_date { Ok(()) } else { upgrade(&session.warehouse().scope().session()) }
-    });
+    let prepared =
+        is_up_to_date(session).and_then(|up_to_date| match (up_to_date, session.in_transaction()) {
+            (true, _) => Ok(()),
+            (false, false) => upgrade(session),
+            // The transaction may be read-only, or yet be undone. Waiting for a connection while holding
+            // one could last until every other waiter gives up.
+            (false, true) => upgrade(
+                &Warehouse::new(Settings { retries: 0, ..session.warehouse().settings().clone() }).session(),
+            ),
+        });
     prepared.map_err(|error| explain(error, session))
 }
 

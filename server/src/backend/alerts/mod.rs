@@ -51,6 +51,7 @@ fn queue_alerts(state: &State, store: &Store, settings: &Settings, ended: &Ended
         };
         if !alert.changes.is_empty() {
             store.queue_alert(&scope, &webhook.name, &alert)?;
+            state.workspace.notify();
         }
     }
     Ok(())

@@ -2,13 +2,11 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::Read;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 use tidemark_diagnostic::secrets::mask;
 use tidemark_report::schedules::{Alert, Delivery};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::settings::{Format, Webhook};
 
@@ -36,14 +34,11 @@ pub fn send(webhook: &Webhook, delivery: &Delivery) -> Result<(), Refusal> {
         Format::Slack => json!({"text": slack_text(&delivery.alert), "unfurl_links": false}),
         Format::Json => json!(delivery.alert),
     };
-    #[expect(deprecated, reason = "sqlx uses ring, and the other provider needs a C toolchain")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(provider)
-        .root_certs(RootCerts::PlatformVerifier);
     // A redirect would turn the post into a get, which succeeds and delivers nothing.
-    let config =
-        ureq::Agent::config_builder().tls_config(tls.build()).max_redirects(0).http_status_as_error(false);
+    let config = ureq::Agent::config_builder()
+        .tls_config(tidemark_packages::tls_config())
+        .max_redirects(0)
+        .http_status_as_error(false);
     let agent = config.timeout_global(Some(TIMEOUT)).build().new_agent();
     let request = agent.post(webhook.address().map_err(Refusal::passing)?.as_str());
     let mut answer =

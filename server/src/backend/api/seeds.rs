@@ -60,7 +60,7 @@ impl Options {
                 ("note", "") => options.note = value,
                 ("dry_run", "") => {
                     options.dry_run =
-                        value.parse().map_err(|_| Diagnostic::new("`dry_run` is true or false"))?
+                        value.parse().map_err(|_| Diagnostic::new("`dry_run` is true or false"))?;
                 }
                 ("type", column) => drop(options.choices.types.insert(column.to_owned(), value)),
                 ("setting", name) => drop(options.choices.settings.insert(name.to_owned(), value)),

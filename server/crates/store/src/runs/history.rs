@@ -97,7 +97,7 @@ impl Store {
                         case when status in ('success', 'pass', 'no-op') then 'info'
                              when status in ('warn', 'skipped') then 'warn' else 'error' end,
                         unique_id::text collate \"default\",
-                        concat(status, ' ', kind, ' ', name, ': ' || coalesce(error ->> 'message', message))
+                        concat(kind, ' ', name, ': ', coalesce(error ->> 'message', message, status))
                  from tidemark.run_nodes where run_id = $1 and status is not null
              ) lines
              where array_position(array['debug', 'info', 'warn', 'error'], level) > $2

@@ -1,5 +1,7 @@
 //! Runs that wait for a server, and the changes of a run's state.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use sqlx::types::Json;
 use tidemark_diagnostic::{Diagnostic, Result};
@@ -26,23 +28,30 @@ impl Store {
             (None, Some(original)) => format!("retry {original}"),
             (None, None) => format!("command {}", run.command),
         };
-        self.insert_run(run, RunState::Queued, Some(&key))
+        self.insert_run(run, Some(&key), None)
     }
 
-    pub(super) fn insert_run(&self, run: &NewRun, state: RunState, key: Option<&str>) -> Result<(i64, bool)> {
+    /// The run is queued, unless it has been `running_for` some time.
+    pub(super) fn insert_run(
+        &self,
+        run: &NewRun,
+        key: Option<&str>,
+        running_for: Option<Duration>,
+    ) -> Result<(i64, bool)> {
         // The idle update makes the statement return the row that it ran into, whose `xmax` is then set.
         const INSERT: &str = "
             insert into tidemark.runs (scope, project, target, command, author, origin, schedule,
                                        next_commands, retry_of, queue_key, state, started_at, heartbeat_at)
-            select $1, $2, $3, $4, $5, $6, $7, $8, $9, md5($10), $11, started, started
-            from (select case when $11 = 'running' then now() end as started) start
+            select $1, $2, $3, $4, $5, $6, $7, $8, $9, md5($10),
+                   case when $11::float8 is null then 'queued' else 'running' end,
+                   now() - make_interval(secs => $11), now()
             on conflict (scope, queue_key) where state in ('queued', 'running')
             do update set queue_key = excluded.queue_key
             returning id, xmax = 0";
         let NewRun { scope, command, author, origin, schedule, next_commands, retry_of } = run;
         let args = args![scope.key(), scope.project(), scope.target(), command, author, origin.as_str()];
-        let args = args.bind(schedule).bind(next_commands).bind(retry_of).bind(key).bind(state.as_str());
-        self.session.fetch_one(INSERT, args)
+        let args = args.bind(schedule).bind(next_commands).bind(retry_of).bind(key);
+        self.session.fetch_one(INSERT, args.bind(running_for.map(|time| time.as_secs_f64())))
     }
 
     /// Takes the run that has waited longest, which no other server can then take.

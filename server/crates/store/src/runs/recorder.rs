@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
@@ -12,18 +12,20 @@ use tidemark_report::run::{Event, Exit};
 use tidemark_report::runs::RunState;
 use tidemark_warehouse::Warehouse;
 
-use super::NewRun;
 use super::batch::{Batch, clean};
+use super::{NewRun, Retention};
 use crate::Store;
 
 const WRITE_INTERVAL: Duration = Duration::from_millis(250);
+const PRUNE_EVERY_RUNS: i64 = 20;
 const MAX_COMMAND_BYTES: usize = 100_000;
 /// How often a server tries to write the end of a run, which bridges a restart of PostgreSQL.
 const QUEUED_END_ATTEMPTS: u32 = 20;
 
 pub enum Recording {
-    /// A run that starts now, outside the queue.
-    New(NewRun),
+    /// A run that starts now, outside the queue. Where no server runs nothing else would prune, so now and
+    /// then it asks for the rule and applies it.
+    New(NewRun, Box<dyn FnOnce() -> Option<Retention> + Send>),
     /// A run that was claimed from the queue.
     Claimed(i64),
 }
@@ -84,11 +86,7 @@ impl Writer {
     fn record(mut self, recording: Recording, ended: Receiver<End>) -> Result<()> {
         let (id, stopped, mut attempts_left) = match recording {
             Recording::Claimed(id) => (id, RunState::Interrupted, QUEUED_END_ATTEMPTS),
-            Recording::New(run) => {
-                let run = NewRun { command: clean(&run.command, MAX_COMMAND_BYTES), ..run };
-                let store = Store::open(&self.run.scope().session())?;
-                (store.insert_run(&run, RunState::Running, None)?.0, RunState::Cancelled, 2)
-            }
+            Recording::New(run, retention) => (self.begin(run, retention)?, RunState::Cancelled, 2),
         };
         let End { exit, error } = loop {
             match ended.recv_timeout(WRITE_INTERVAL) {
@@ -117,6 +115,18 @@ impl Writer {
             }
             thread::sleep(WRITE_INTERVAL);
         }
+    }
+
+    fn begin(&self, run: NewRun, retention: impl FnOnce() -> Option<Retention>) -> Result<i64> {
+        let started = Instant::now();
+        let run = NewRun { command: clean(&run.command, MAX_COMMAND_BYTES), ..run };
+        let store = Store::open(&self.run.scope().session())?;
+        let (id, _) = store.insert_run(&run, None, Some(started.elapsed()))?;
+        if let Some(keep) = (id % PRUNE_EVERY_RUNS == 0).then(retention).flatten() {
+            // What is left over now goes the next time.
+            drop(store.prune_history(&run.scope, keep));
+        }
+        Ok(id)
     }
 
     /// Holds a connection only while it writes, and is not cancelled with the run.
