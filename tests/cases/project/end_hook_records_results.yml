@@ -1,5 +1,5 @@
 about: >
-  An on-run-end hook writes each result into a table, as audit packages do. A field without a value
+  An on-run-end hook writes each result into a table, as audit packages do. A field or config without a value
   is none rather than undefined, so that the hook can print null for it.
 dbt: same
 files:
@@ -16,9 +16,10 @@ files:
       {% endfor %}
     {% endmacro %}
   models/plain.sql: select 1 as n
+  tests/never.sql: select 1 where false
   models/kept.sql: "{{ config(full_refresh=false) }} select 1 as n"
 steps:
   - sql: create table public.audit (name text, failures int, full_refresh boolean, timed boolean)
-  - run: run --full-refresh
+  - run: build --full-refresh
   - query: select * from public.audit order by 1
-    rows: [[kept, null, false, true], [plain, null, true, true]]
+    rows: [[kept, null, false, true], [never, 0, true, true], [plain, null, true, true]]

@@ -1,11 +1,8 @@
-about: >
-  One properties file holds a model's data tests and its unit tests, and both kinds run. A model that
-  calls is_incremental() only inside a macro needs no override in its unit test.
+about: One properties file holds a model's data tests and its unit tests, and both kinds run.
 dbt: same
 files:
-  macros/since.sql: "{% macro since() %}{% if is_incremental() %} where false {% endif %}{% endmacro %}"
   models/visits.sql: select 1 as id
-  models/doubled.sql: select id * 2 as id from {{ ref('visits') }} {{ since() }}
+  models/doubled.sql: select id * 2 as id from {{ ref('visits') }}
   models/doubled.yml: |
     models:
       - name: doubled

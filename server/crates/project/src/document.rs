@@ -96,8 +96,8 @@ impl<'a> Yaml<'a> {
 
     /// The value under `key`, even if it is null.
     pub fn written(self, key: &str) -> Option<Self> {
-        let (key, entry) = self.node.as_mapping()?.get_key_value(key)?;
-        Some(self.child(key, entry))
+        // Looking through a few keys is quicker than hashing one.
+        self.entries().find(|entry| entry.key == key)
     }
 
     pub fn get(self, key: &str) -> Option<Self> {

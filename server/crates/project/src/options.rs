@@ -14,7 +14,7 @@ use crate::{Json, Map};
 pub struct LoadOptions {
     /// By default, the nearest folder from the working one upwards that has a `dbt_project.yml`.
     pub project_dir: Option<PathBuf>,
-    /// By default, the first of the project's folder, the working one and `~/.dbt` that has a `profiles.yml`.
+    /// By default, the first of the working folder, `~/.dbt` and the project's that has a `profiles.yml`.
     pub profiles_dir: Option<PathBuf>,
     pub profile: Option<String>,
     pub target: Option<String>,

@@ -156,13 +156,13 @@ impl Target {
 }
 
 fn find_folder(project_root: &Path, options: &LoadOptions) -> Result<PathBuf> {
-    let candidates = match &options.profiles_dir {
-        Some(folder) => vec![std::path::absolute(folder)?],
-        None => {
-            let home = std::env::home_dir().map(|home| home.join(".dbt"));
-            [Some(project_root.into()), std::env::current_dir().ok(), home].into_iter().flatten().collect()
-        }
-    };
+    let usual = [
+        std::env::current_dir().ok(),
+        std::env::home_dir().map(|home| home.join(".dbt")),
+        Some(project_root.into()),
+    ];
+    let given = options.profiles_dir.as_ref().map(std::path::absolute).transpose()?;
+    let candidates = given.map_or_else(|| usual.into_iter().flatten().collect(), |folder| vec![folder]);
     candidates.iter().find(|folder| folder.join(FILE_NAME).is_file()).cloned().ok_or_else(|| {
         let searched = candidates.iter().map(|folder| folder.display().to_string()).unique().join(", ");
         Diagnostic::new(format!("found no {FILE_NAME}"))

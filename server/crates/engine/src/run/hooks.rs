@@ -60,7 +60,12 @@ fn ending(run: &Run, results: &[NodeResult]) -> IndexMap<String, Value> {
         }
         let mut fields = artifacts::result_json(result);
         fields["node"] = project.node_json(node, run.compiled().get(&node.id));
-        shown.push(value::object(ResultObject { fields, span: [result.started_at, result.finished_at] }));
+        let node = project.node_object(node, run.compiled().get(&node.id));
+        shown.push(value::object(ResultObject {
+            fields,
+            node,
+            span: [result.started_at, result.finished_at],
+        }));
     }
     let pair =
         |(database, schema): &(&str, &str)| value::list([Value::from(*database), Value::from(*schema)]);
@@ -73,6 +78,7 @@ fn ending(run: &Run, results: &[NodeResult]) -> IndexMap<String, Value> {
 
 struct ResultObject {
     fields: Json,
+    node: Value,
     span: [DateTime<Utc>; 2],
 }
 
@@ -82,19 +88,41 @@ impl Object for ResultObject {
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
+        if name == "node" {
+            return Some(self.node.clone());
+        }
         if name != "timing" {
             return self.fields.get(name).map(value::from_json);
         }
-        // Templates do arithmetic on these, so they are times and not their text.
-        let [start, end] = self.span.map(value::timestamp);
-        let phase = |(phase, end): (&Json, &Value)| {
-            value::dict([
-                ("name", value::from_json(&phase["name"])),
-                ("started_at", start.clone()),
-                ("completed_at", end.clone()),
-            ])
-        };
-        Some(value::list(self.fields[name].as_array()?.iter().zip([&start, &end]).map(phase)))
+        let [start, end] = self.span;
+        let phase =
+            |(phase, end): (&Json, _)| value::object(PhaseObject { fields: phase.clone(), start, end });
+        Some(value::list(self.fields[name].as_array()?.iter().zip([start, end]).map(phase)))
+    }
+
+    fn method(&self, name: &str, _: &Call<'_>) -> Result<Option<Value>> {
+        Ok((name == "to_dict").then(|| value::from_json(&self.fields)))
+    }
+}
+
+struct PhaseObject {
+    fields: Json,
+    start: DateTime<Utc>,
+    end: DateTime<Utc>,
+}
+
+impl Object for PhaseObject {
+    fn type_name(&self) -> &'static str {
+        "TimingInfo"
+    }
+
+    /// Templates do arithmetic on these, so they are times and not their text.
+    fn attribute(&self, name: &str) -> Option<Value> {
+        match name {
+            "started_at" => Some(value::timestamp(self.start)),
+            "completed_at" => Some(value::timestamp(self.end)),
+            _ => self.fields.get(name).map(value::from_json),
+        }
     }
 
     fn method(&self, name: &str, _: &Call<'_>) -> Result<Option<Value>> {

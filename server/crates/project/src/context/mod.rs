@@ -2,24 +2,28 @@
 
 mod arguments;
 mod config;
+mod node_object;
 mod parse;
+mod reference;
 mod run;
 mod vars;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use node_object::unlinked_object;
 pub(crate) use parse::{ParseContext, Recording};
 pub(crate) use run::RunContext;
 use tidemark_template::{Context, Library, Mode, Policy, Relation, Renderer, Scope, Value, value};
 pub(crate) use vars::Vars;
 use vars::{Stage, Var};
 
-use crate::{Json, Node, NodeKind, Quoting, RelationName, Runtime, Settings, Target};
+use crate::{Json, Node, NodeKind, Package, Quoting, RelationName, Runtime, Settings, Target};
 
 /// What is the same for every template of one load.
 pub(crate) struct Globals {
     project_name: Arc<str>,
     quoting: Quoting,
+    package_versions: Vec<(Arc<str>, Option<String>)>,
     /// The invocation that loaded the project.
     pub runtime: Runtime,
     pub vars: Vars,
@@ -30,16 +34,35 @@ pub(crate) struct Globals {
 
 impl Globals {
     pub fn new(runtime: Runtime, vars: Vars) -> Self {
-        let (project_name, quoting) = Default::default();
-        Self { project_name, quoting, runtime, vars, target: None, target_value: OnceLock::new() }
+        let (project_name, quoting, package_versions) = Default::default();
+        Self {
+            project_name,
+            quoting,
+            package_versions,
+            runtime,
+            vars,
+            target: None,
+            target_value: OnceLock::new(),
+        }
     }
 
     pub fn with_target(self, target: &Target) -> Self {
         Self { target: Some(target.clone()), ..self }
     }
 
-    pub fn with_settings(self, settings: &Settings) -> Self {
-        Self { project_name: settings.package.name.clone(), quoting: settings.quoting, ..self }
+    pub fn with_settings<'a>(self, settings: &Settings, packages: impl Iterator<Item = &'a Package>) -> Self {
+        let package_versions =
+            packages.map(|package| (package.name.clone(), package.version.clone())).collect();
+        Self {
+            project_name: settings.package.name.clone(),
+            quoting: settings.quoting,
+            package_versions,
+            ..self
+        }
+    }
+
+    fn ref_object(self: &Arc<Self>, function: Value, runtime: &Runtime) -> Value {
+        value::object(reference::RefFunction { function, globals: self.clone(), runtime: runtime.clone() })
     }
 
     fn scope(&self, package: &str, mode: Mode, context: impl Context) -> Scope {

@@ -50,9 +50,10 @@ impl Context for Shared {
     fn get(&self, name: &str) -> Option<Value> {
         let ParseContext { globals, node, .. } = &*self.0;
         Some(match name {
-            "ref" => {
-                self.recorder("ref", |call, seen| arguments::reference(call).map(|to| seen.refs.push(to)))
-            }
+            "ref" => globals.ref_object(
+                self.recorder("ref", |call, seen| arguments::reference(call).map(|to| seen.refs.push(to))),
+                &globals.runtime,
+            ),
             "source" => {
                 self.recorder("source", |call, seen| arguments::source(call).map(|to| seen.sources.push(to)))
             }

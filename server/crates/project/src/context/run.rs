@@ -131,8 +131,12 @@ impl Context for Shared {
             return Some(given.clone());
         }
         Some(match name {
-            "ref" => self
-                .function("ref", |context, call| context.relation(Wanted::Ref(&arguments::reference(call)?))),
+            "ref" => {
+                let find = self.function("ref", |context, call| {
+                    context.relation(Wanted::Ref(&arguments::reference(call)?))
+                });
+                project.globals().ref_object(find, runtime)
+            }
             "source" => self.function("source", |context, call| {
                 context.relation(Wanted::Source(&arguments::source(call)?))
             }),

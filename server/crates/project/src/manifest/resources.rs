@@ -51,8 +51,22 @@ pub(super) fn doc_json(doc: &DocBlock) -> Json {
 /// It goes by the names in front of brackets inside tags, without running anything.
 pub(crate) fn macros_named_in(code: &str, package: &str, library: &Library) -> Vec<String> {
     let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '.';
-    let tags = [("{{", "}}"), ("{%", "%}")].into_iter().flat_map(|(open, close)| {
-        code.split(open).skip(1).map(move |rest| rest.split(close).next().unwrap_or(rest))
+    let mut rest = code;
+    let tags = std::iter::from_fn(|| {
+        loop {
+            rest = rest.split_once('{')?.1;
+            let close = match rest.chars().next()? {
+                '{' => "}}",
+                '%' => "%}",
+                '#' => "#}",
+                _ => continue,
+            };
+            let (tag, after) = rest.split_once(close)?;
+            rest = after;
+            if close != "#}" {
+                return Some(tag);
+            }
+        }
     });
     let calls = tags.flat_map(|tag| tag.match_indices('(').map(|(bracket, _)| tag.split_at(bracket)));
     let callees = calls.filter_map(|(before, arguments)| {

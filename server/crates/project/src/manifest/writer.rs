@@ -11,7 +11,7 @@ use tidemark_diagnostic::secrets::mask;
 /// Entries that one thread serialises at a time.
 const PIECE: usize = 128;
 /// Entries held in memory at a time.
-const WINDOW: usize = 16 * PIECE;
+const WINDOW: usize = 8 * PIECE;
 
 pub(super) struct ObjectWriter<W> {
     out: W,
@@ -47,7 +47,8 @@ impl<W: Write> ObjectWriter<W> {
             for piece in pieces.collect::<Result<Vec<String>>>()? {
                 let entries =
                     piece.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
-                write!(self.out, "{}{entries}", std::mem::replace(&mut separator, ","))?;
+                self.out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
+                self.out.write_all(entries.as_bytes())?;
             }
         }
         self.out.write_all(b"}")

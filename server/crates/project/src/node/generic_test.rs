@@ -35,13 +35,13 @@ impl GenericTest {
         found.ok_or_else(|| {
             let full_name = self.namespace.iter().chain([&self.name]).cloned().collect::<Vec<_>>().join(".");
             let error = Diagnostic::new(format!("there is no generic test named `{full_name}`"));
-            match library.macros().into_iter().find(|known| known.name() == name) {
+            match library.macros().find(|known| known.name() == name) {
                 Some(other) => error.hint(format!("did you mean `{}.{}`?", other.package(), self.name)),
                 None => error
                     .hint("define it in tests/generic, or install its package with `tidemark deps`")
                     .suggest(
                         &self.name,
-                        library.macros().into_iter().filter_map(|known| known.name().strip_prefix("test_")),
+                        library.macros().filter_map(|known| known.name().strip_prefix("test_")),
                     ),
             }
         })

@@ -17,7 +17,7 @@ pub use relation::{Quoting, RelationName};
 use serde::Serialize;
 pub use source::{Freshness, Period, Source, Threshold};
 use tidemark_diagnostic::{Diagnostic, Place, Result};
-use tidemark_template::Template;
+use tidemark_template::Source as Jinja;
 pub use unit_test::{Fixture, FixtureFormat, FixtureRows, Given, Overrides, UnitTest};
 
 use crate::lookup::Wanted;
@@ -139,11 +139,6 @@ impl Mentions {
         }
     }
 
-    /// Forgets the macros that were only called by other macros.
-    pub(crate) fn keep_macros_named_in(&mut self, code: &str) {
-        self.macros.retain(|id| id.rsplit('.').next().is_some_and(|name| code.contains(name)));
-    }
-
     pub(crate) fn wanted(&self) -> impl Iterator<Item = Wanted<'_>> {
         let sources = self.sources.iter().map(Wanted::Source);
         let metrics = self.metrics.iter().map(|names| Wanted::Metric(names));
@@ -192,17 +187,6 @@ pub struct Node {
     pub depends_on: Vec<NodeId>,
     pub mentions: Mentions,
     pub details: Details,
-    pub(crate) template: Parsed,
-}
-
-/// A node's code, kept from parsing so that compiling need not read it again; `None` if it has no Jinja.
-#[derive(Clone, Default)]
-pub(crate) struct Parsed(pub Option<Template>);
-
-impl fmt::Debug for Parsed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Parsed")
-    }
 }
 
 impl Node {
@@ -219,6 +203,11 @@ impl Node {
         std::path::Path::new(&self.file.path)
             .extension()
             .is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
+    }
+
+    /// `raw_code` with its place. It is compiled anew each time, which costs less than the memory to keep it.
+    pub(crate) fn jinja(&self) -> Jinja {
+        Jinja::embedded(&self.file.shown_path, self.line, &*self.raw_code)
     }
 
     /// A Python model fails when it is compiled, so that the rest of the project still runs.

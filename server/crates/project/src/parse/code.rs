@@ -5,14 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use tidemark_diagnostic::Diagnostic;
-use tidemark_template::{BlockKind, Source, Template, has_jinja, scan_blocks};
+use tidemark_template::{BlockKind, has_jinja, scan_blocks};
 
 use super::inventory::{Found, Inventory, Role};
 use super::packages::PackageFiles;
 use super::{Parser, Properties};
 use crate::config::Layer;
 use crate::document::Yaml;
-use crate::{Details, Node, NodeKind, Operation, Parsed, RunPhase, SourceFile};
+use crate::{Details, Node, NodeKind, Operation, RunPhase, SourceFile};
 
 /// dbt does not hash a larger seed, and gives its path as its checksum.
 const HASHED_SEED_MIB: u64 = 1;
@@ -61,19 +61,16 @@ impl Parser {
             calls.put("materialized", "table".into());
             return Draft { node, calls };
         }
-        let source = Source::embedded(&found.file.shown_path, node.line, text.trim());
-        self.draft(node, &source)
+        self.draft(node)
     }
 
-    fn draft(&self, mut node: Node, source: &Source) -> Draft {
-        let compile = || self.problems.keep(Template::compile(source));
-        let Some(template) = has_jinja(source.text()).then(compile).flatten() else {
+    fn draft(&self, mut node: Node) -> Draft {
+        if !has_jinja(&node.raw_code) {
             return Draft { node, calls: Layer::default() };
-        };
-        let recording = self.record(&node, |renderer| renderer.render(&template).map(drop));
+        }
+        let mut recording = self.record(&node, |renderer| renderer.render_source(&node.jinja()).map(drop));
+        self.keep_direct_calls(&mut recording.mentions, &node.package, &node.raw_code);
         node.mentions = recording.mentions;
-        node.mentions.keep_macros_named_in(source.text());
-        node.template = Parsed(Some(template));
         Draft { node, calls: recording.config }
     }
 
@@ -96,10 +93,7 @@ impl Parser {
         }
         let draft = |block: tidemark_template::Block| {
             let node = self.file_node(NodeKind::Snapshot, found, &[found.stem(), &block.name]);
-            self.draft(
-                Node { line: block.whole.line(), raw_code: block.body.text().into(), ..node },
-                &block.body,
-            )
+            self.draft(Node { line: block.body.line(), raw_code: block.body.text().into(), ..node })
         };
         blocks.into_iter().map(draft).collect()
     }
@@ -114,7 +108,7 @@ impl Parser {
             node.path = format!("{name}.sql");
             node.checksum = text_checksum(&node.file.text);
             node.raw_code = sql.as_str().into();
-            Some(self.draft(node, &relation.source(&sql)))
+            Some(self.draft(node))
         };
         file.document.root().named_items("snapshots").filter_map(draft).collect()
     }
@@ -144,7 +138,7 @@ impl Parser {
                     details: Details::Operation(Operation { phase, index }),
                     ..self.node(NodeKind::Operation, package, &file, package.fqn(&path, &[&name]))
                 };
-                drafts.push(self.draft(Node { path, ..node }, &hook.source(sql)));
+                drafts.push(self.draft(Node { path, ..node }));
             }
         }
         drafts

@@ -104,9 +104,9 @@ impl Parser {
             Ok(Value::from(block.contents.as_str()))
         });
         let renderer = YamlScope { doc: Some(doc), ..scope.clone() }.renderer();
-        let rendered =
+        let outcome =
             renderer.render_source(&written.source(text)).map_err(|error| error.at(written.place()));
         let blocks = std::mem::take(&mut *quoted.lock());
-        Description { text: written.keep(rendered).unwrap_or_default(), blocks }
+        Description { text: written.keep(outcome).unwrap_or_default(), blocks }
     }
 }

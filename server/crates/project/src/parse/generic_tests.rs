@@ -218,7 +218,7 @@ impl Parser {
                 let arguments = test.arguments(node, renderer)?;
                 if is_builtin { Ok(()) } else { renderer.call(called, arguments).map(drop) }
             });
-            recording.mentions.keep_macros_named_in(&test.kwargs.values().join(" "));
+            self.keep_direct_calls(&mut recording.mentions, package, &test.kwargs.values().join(" "));
         }
 
         node.mentions.macros = vec![called.unique_id()];
@@ -248,7 +248,7 @@ fn raw_code(test: &GenericTest, config: &Layer) -> String {
     let position = |key: &str| CONFIG_KEYS.iter().position(|known| *known == key).unwrap_or(usize::MAX);
     let mut settings =
         config.iter().sorted_by_key(|(key, _)| position(key)).map(|(key, value)| match value {
-            Json::String(text) => format!("{key}=\"{}\"", text.replace('"', "\\\"")),
+            Json::String(words) => format!("{key}=\"{}\"", words.replace('"', "\\\"")),
             other => format!("{key}={}", python::str(other)),
         });
     format!("{call}{{{{ config({}) }}}}", settings.join(","))

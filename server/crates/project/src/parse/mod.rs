@@ -33,13 +33,14 @@ use self::packages::{PackageFiles, Packages};
 use crate::config::Layer;
 use crate::context::{Globals, ParseContext, Recording};
 use crate::document::{Document, Yaml};
+use crate::manifest::macros_named_in;
 use crate::problems::Problems;
 use crate::project::Contents;
 use crate::select::Selectors;
 use crate::settings::Root;
 use crate::{
-    Config, Details, LoadOptions, Mentions, Node, NodeId, NodeKind, Parsed, RelationName, Settings,
-    SourceFile, Target,
+    Config, Details, LoadOptions, Mentions, Node, NodeId, NodeKind, RelationName, Settings, SourceFile,
+    Target,
 };
 
 /// What every step of parsing shares.
@@ -150,7 +151,6 @@ impl Parser {
             depends_on: Vec::new(),
             mentions: Mentions::default(),
             details: Details::None,
-            template: Parsed::default(),
             name,
             fqn,
         }
@@ -200,6 +200,14 @@ impl Parser {
         let mut recording = std::mem::take(&mut *context.recording.lock());
         recording.mentions.macros = renderer.macros_called();
         recording
+    }
+
+    /// Forgets the macros that were called only by other macros, not by `code` itself.
+    fn keep_direct_calls(&self, mentions: &mut Mentions, package: &str, code: &str) {
+        if mentions.macros.len() > 1 {
+            let named = macros_named_in(code, package, &self.library);
+            mentions.macros.retain(|called| named.contains(called));
+        }
     }
 
     /// What an expression such as `ref('orders')` in a properties file names.

@@ -8,7 +8,8 @@ use tidemark_template::{Args, Library, Macro, Value, value};
 
 use super::Parser;
 use super::packages::Packages;
-use crate::{Node, NodeKind, manifest};
+use crate::context::unlinked_object;
+use crate::{Node, NodeKind};
 
 const PARTS: [&str; 3] = ["database", "schema", "alias"];
 
@@ -92,7 +93,7 @@ impl Parser {
         let package =
             if custom.is_built_in() { self.settings.package.name.clone() } else { custom.package().into() };
         self.record(&Node { package, ..node.clone() }, |renderer| {
-            let arguments = Args::new([given, value::from_json(&manifest::unlinked_json(node))]);
+            let arguments = Args::new([given, unlinked_object(node)]);
             let result = renderer.call(&custom, arguments)?;
             let text = if result.is_none() { String::new() } else { value::to_text(&result)? };
             if text.trim().is_empty() && part != "database" && node.has_relation() && node.config.enabled() {

@@ -85,7 +85,8 @@ impl Packages {
 
         let packages = Self { all, corrects_analyses: settings.has_flag("require_corrected_analysis_fqns") };
         let vars = packages.vars(root.file_vars, options);
-        let globals = Arc::new(with_target(vars).with_settings(&settings));
+        let globals =
+            Arc::new(with_target(vars).with_settings(&settings, packages.iter().map(|files| &files.package)));
         Ok((settings, packages, globals))
     }
 

@@ -124,9 +124,9 @@ impl Parser {
     pub(super) fn patch(&self, drafts: Vec<Draft>, properties: &[Properties]) -> Vec<Node> {
         let patches: Vec<Patch> = properties.par_iter().flat_map_iter(patches_in).collect();
         let Matching { assigned, misplaced } = self.match_up(&drafts, &patches);
-        let patched =
+        let finished =
             drafts.into_par_iter().zip(assigned).flat_map_iter(|(draft, patch)| self.finish(draft, patch));
-        let mut nodes: Vec<Node> = patched.collect();
+        let mut nodes: Vec<Node> = finished.collect();
         // An entry under the wrong section still has its tests run.
         nodes.extend(misplaced.into_iter().flat_map(|(patch, id)| {
             let columns = self.columns(patch.column_entries().into_iter());
@@ -208,7 +208,7 @@ impl Parser {
             let mut mentions =
                 self.record(node, |renderer| renderer.render_source(&source).map(drop)).mentions;
             mentions.refs.retain(|parent| parent.name != node.name);
-            mentions.keep_macros_named_in(source.text());
+            self.keep_direct_calls(&mut mentions, &node.package, source.text());
             node.mentions.extend(mentions);
         }
     }

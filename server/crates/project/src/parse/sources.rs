@@ -75,23 +75,23 @@ impl Parser {
                 |entry: &Yaml| entry.text("overrides").is_some_and(|overridden| overridden == package);
             let replacement = replacements.iter().find(|(_, other, entry)| other == name && replaces(entry));
             let source = Entry { own: *own, replacement: replacement.map(|(_, _, entry)| *entry) };
-            let replaced: Vec<(String, Yaml)> =
+            let new_tables: Vec<(String, Yaml)> =
                 source.replacement.iter().flat_map(|entry| entry.named_items("tables")).collect();
             for (table_name, own) in own.named_items("tables") {
                 let replacement =
-                    replaced.iter().find(|(other, _)| *other == table_name).map(|(_, entry)| *entry);
+                    new_tables.iter().find(|(other, _)| *other == table_name).map(|(_, entry)| *entry);
                 tables.push((*file, [name.clone(), table_name], source, Entry { own, replacement }));
             }
         }
         tables
             .into_par_iter()
-            .flat_map_iter(|(file, names, source, table)| self.table(file, names, source, table))
+            .flat_map_iter(|(file, names, source, table)| self.table(file, &names, source, table))
             .collect()
     }
 
-    fn table(&self, file: &Properties, names: [String; 2], source: Entry, table: Entry) -> Vec<Node> {
+    fn table(&self, file: &Properties, names: &[String; 2], source: Entry, table: Entry) -> Vec<Node> {
         table.own.check_keys(&[SHARED_KEYS.as_slice(), &TABLE_KEYS].concat());
-        let [source_name, table_name] = &names;
+        let [source_name, table_name] = names;
         let mut node = self.declared_node(NodeKind::Source, file, table.own, &[source_name, table_name]);
         node.unique_id = format!("source.{}.{source_name}.{table_name}", node.package);
         node.path.clone_from(&node.file.path);

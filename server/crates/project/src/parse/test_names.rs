@@ -40,11 +40,11 @@ fn clean(text: &str) -> String {
 }
 
 /// The end of the unique id, which tells apart tests that have one name.
-pub(super) fn suffix(name: &str, test: &GenericTest) -> String {
+pub(super) fn suffix(name: &str, generic: &GenericTest) -> String {
     let mut text = format!("{name}{{'kwargs': ");
-    write_mapping(&mut text, &test.kwargs);
+    write_mapping(&mut text, &generic.kwargs);
     for (key, value) in
-        [("name", test.name.as_str()), ("namespace", test.namespace.as_deref().unwrap_or("None"))]
+        [("name", generic.name.as_str()), ("namespace", generic.namespace.as_deref().unwrap_or("None"))]
     {
         text.extend([", '", key, "': ", &python::repr(value)]);
     }

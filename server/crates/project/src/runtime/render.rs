@@ -78,10 +78,10 @@ impl Project {
         node.require_sql()?;
         let checks_parents = node.kind != NodeKind::Operation;
         let context = Arc::new(RunContext { checks_parents, ..RunContext::new(self, Some(node), runtime) });
-        let sql = match (node.generic_test(), &node.template.0) {
-            (Some(test), _) => self.render_test(node, test, &context.renderer()),
-            (None, Some(template)) => context.renderer().render(template),
-            (None, None) => Ok(node.raw_code.to_string()),
+        let renderer = context.renderer();
+        let sql = match node.generic_test() {
+            Some(test) => self.render_test(node, test, &renderer),
+            None => renderer.render_source(&node.jinja()),
         };
         Ok((sql.map_err(|error| error.or_at(|| node.place()))?, context))
     }

@@ -130,7 +130,9 @@ fn spelt_out(definition: Json) -> Json {
             for (key, reach) in [("parents", criterion.parents), ("children", criterion.children)] {
                 let Some(Reach { depth }) = reach else { continue };
                 long[key] = true.into();
-                depth.into_iter().for_each(|depth| long[format!("{key}_depth")] = depth.to_string().into());
+                if let Some(depth) = depth {
+                    long[format!("{key}_depth")] = depth.to_string().into();
+                }
             }
             if criterion.childrens_parents {
                 long["childrens_parents"] = true.into();

@@ -1,4 +1,5 @@
 //! Loads small projects from disk. Nothing here needs a database.
+#![cfg(test)]
 
 mod compiling;
 mod configs;

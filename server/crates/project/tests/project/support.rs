@@ -1,5 +1,3 @@
-#![cfg(test)]
-
 use std::path::Path;
 
 use itertools::Itertools;
@@ -25,7 +23,11 @@ pub struct Folder {
 impl Folder {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
-        let options = LoadOptions { project_dir: Some(folder.path().into()), ..LoadOptions::default() };
+        let options = LoadOptions {
+            project_dir: Some(folder.path().into()),
+            profiles_dir: Some(folder.path().into()),
+            ..LoadOptions::default()
+        };
         let project = Self { folder, options };
         for (path, text) in [("dbt_project.yml", PROJECT), ("profiles.yml", PROFILES)].iter().chain(files) {
             project.write(path, text);
