@@ -21,19 +21,27 @@ const HAS_DEPENDENTS: &str = "
                                            and classid = 'pg_rewrite'::regclass)
         or exists (select from pg_constraint where contype = 'f' and to_regclass($1) in (conrelid, confrelid))";
 
-impl Citus {
-    /// Citus changes views, foreign keys and long-named shards only in a transaction that has used one
-    /// connection to each worker from its start. Tables with none of these keep a connection per shard.
-    pub(crate) fn ready_for_ddl(session: &Session, table: &Relation) -> Result<()> {
-        if session.has_citus()?
-            && (table.name.as_str().len() > LONGEST_PARALLEL_NAME
-                || session.fetch_one::<(bool,)>(HAS_DEPENDENTS, args![table.to_string()])?.0)
+impl Session {
+    /// Call first in a transaction that will change `table`. It does nothing without Citus.
+    ///
+    /// Citus refuses some DDL once the transaction has read a shard on the coordinator itself. It also
+    /// changes views, foreign keys and long-named shards only if the transaction has used one connection
+    /// to each worker from its start; tables with none of these keep a connection per shard.
+    pub fn ready_to_change(&self, table: &Relation) -> Result<()> {
+        if !self.has_citus()? {
+            return Ok(());
+        }
+        self.defer("set local citus.enable_local_execution = off");
+        if table.name.as_str().len() > LONGEST_PARALLEL_NAME
+            || self.fetch_one::<(bool,)>(HAS_DEPENDENTS, args![table.to_string()])?.0
         {
-            session.batch("set local citus.multi_shard_modify_mode = sequential")?;
+            self.defer("set local citus.multi_shard_modify_mode = sequential");
         }
         Ok(())
     }
+}
 
+impl Citus {
     /// `None` for a table on the coordinator alone. The extension must be installed.
     pub(super) fn of(session: &Session, table: &Relation) -> Result<Option<Self>> {
         let sql = "select column_to_column_name(logicalrelid, partkey) from pg_dist_partition
@@ -74,13 +82,13 @@ impl Dialect for Citus {
         false
     }
 
-    fn prepare(&self, session: &Session, table: &Relation) -> Result<()> {
+    fn check(&self, session: &Session, table: &Relation) -> Result<()> {
         if !session.has_citus()? {
             return Err(Diagnostic::new(format!("{} is set to be spread over Citus workers", table.label()))
                 .note("this database does not have the `citus` extension")
                 .hint("run `create extension citus`, or remove the Citus settings under `meta.tidemark`"));
         }
-        Self::ready_for_ddl(session, table)
+        Ok(())
     }
 
     fn place(&self, session: &Session, table: &Relation, beside: Option<&Relation>) -> Result<()> {

@@ -90,7 +90,7 @@ impl Layout {
 
     /// Creates `table` empty. `elements` are its columns and constraints, as in `create table`.
     pub fn create(&self, session: &Session, table: &Relation, elements: &str) -> Result<()> {
-        self.dialect().prepare(session, table)?;
+        self.dialect().check(session, table)?;
         session.batch(&match &self.partitioning {
             Some(by) => format!("create table {table} ({elements}) partition by range ({})", by.column),
             None => format!("create {} {table} ({elements})", self.keyword()),
@@ -122,7 +122,6 @@ impl Layout {
             let sql = format!("create temporary table {} as (\n{query}\n)", beside.name);
             (Relation::temporary(beside.name.as_str()), session.execute(&sql)?)
         } else {
-            self.dialect().prepare(session, table)?;
             session.batch(&format!("create unlogged table {beside} as (\n{query}\n) with no data"))?;
             self.check_columns(session, &beside)?;
             self.match_join_column(session, table, &beside)?;

@@ -45,9 +45,8 @@ pub trait Dialect {
         true
     }
 
-    /// Refuses, before anything is written, a table that this database cannot hold, and readies the
-    /// transaction for one called `table`.
-    fn prepare(&self, _session: &Session, _table: &Relation) -> Result<()> {
+    /// Refuses, before anything is written, a table that this database cannot hold.
+    fn check(&self, _session: &Session, _table: &Relation) -> Result<()> {
         Ok(())
     }
 

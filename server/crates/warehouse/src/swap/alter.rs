@@ -7,7 +7,6 @@ use tidemark_diagnostic::Result;
 
 use super::dependents::{Stack, survey};
 use super::{Swap, explain_dependents, retired};
-use crate::dialect::Citus;
 use crate::{Column, Ident, Relation};
 
 impl Swap<'_> {
@@ -20,7 +19,6 @@ impl Swap<'_> {
         };
         let retired = retired::name_for(target);
         let altered = self.patiently(target, &survey.peers, || {
-            Citus::ready_for_ddl(self.session, target)?;
             self.session.batch(&format!("lock {target}"))?;
             let before = self.session.columns(target)?;
             let stack = Stack::save(self.session, target, &retired, Some(columns))?;

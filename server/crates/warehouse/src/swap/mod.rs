@@ -14,7 +14,6 @@ use std::time::Duration;
 use tidemark_diagnostic::{Diagnostic, Result};
 
 pub use self::retired::is_retired;
-use crate::dialect::Citus;
 use crate::{Ident, Relation, Session, sqlstate};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_mins(1);
@@ -64,7 +63,6 @@ impl<'a> Swap<'a> {
             return build(target);
         }
         self.session.transaction(|| {
-            Citus::ready_for_ddl(self.session, target)?;
             let staged = scratch_name(target, "new");
             let outcome = build(&staged)?;
             if let Some(stem) = target.name.as_str().as_bytes().get(..SHARED_STEM_BYTES) {
