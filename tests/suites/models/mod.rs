@@ -113,3 +113,55 @@ fn a_batch_keyed_by_its_date_leaves_other_partitions_alone() {
     project.run("run --vars '{days: 1}'");
     project.assert_rows("select count(*) from dev.facts", json!([[2]]));
 }
+
+#[test]
+fn random_batches_with_null_in_their_keys_leave_the_latest_row_of_each_key() {
+    let project = Scratch::new(&[]);
+    let layouts = ["{}", "{'partition_by': {'column': 'day', 'period': 'day'}}"];
+    let models: Vec<String> = (0..4).map(|at| format!("m{at}")).collect();
+    for (at, name) in models.iter().enumerate() {
+        let (strategy, layout) = (["merge", "delete+insert"][at % 2], layouts[at / 2]);
+        let config = format!(
+            "incremental_strategy='{strategy}', unique_key=['shop', 'tags'], meta={{'tidemark': {layout} }}"
+        );
+        project.write(
+            &format!("models/{name}.sql"),
+            format!("{{{{ config(materialized='incremental', {config}) }}}} table public.batch"),
+        );
+    }
+    project.sql(
+        "create table batch (shop int, tags text[], day date, round int); create table seen (like batch); select setseed(0.25)",
+    );
+    for round in 0..5 {
+        project.sql(&format!(
+            "truncate batch;
+             insert into batch
+             select shop, tags::text[], date '2024-03-01' + nullif(floor(random() * 4)::int, 0), {round}
+             from unnest(array[1, 2, 3, null]) shop, unnest(array['{{}}', '{{a}}', '{{null}}', null]) tags
+             where random() < 0.4 + 0 * num_nulls(shop, tags);
+             insert into seen table batch"
+        ));
+        project.run("run");
+    }
+    let expected =
+        project.rows("select distinct on (shop, tags) * from seen order by shop, tags, round desc");
+    for name in models {
+        project.assert_rows(&format!("table dev.{name} order by shop, tags"), expected.clone());
+    }
+}
+
+#[test]
+fn a_models_page_shows_its_partitions_and_missing_indexes() {
+    let model = "{{ config(materialized='incremental', unique_key='id',
+                           meta={'tidemark': {'partition_by': {'column': 'sold_on', 'period': 'month'}}}) }}
+                 select * from (select 1 as id, date '2024-03-05' as sold_on, now() as seen_at) s
+                 {% if is_incremental() %} where seen_at > (select max(seen_at) from {{ this }}) {% endif %}";
+    let project = Scratch::new(&[("models/sales.sql", model)]);
+    project.run("run");
+    let server = project.serve();
+    let page = || server.get("/nodes/model.shop.sales?tab=storage").has_status(200);
+    let before = page().says("sales__202403").says("2024-03-01 to 2024-04-01").says("to find its watermark");
+    assert!(!before.text().contains("to match its unique_key"));
+    project.sql("create index on dev.sales (seen_at)");
+    assert!(!page().text().contains("to find its watermark"));
+}

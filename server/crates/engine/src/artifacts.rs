@@ -92,7 +92,7 @@ struct RunResult<'a> {
     compiled: Option<bool>,
     compiled_code: Option<&'a str>,
     relation_name: Option<&'a str>,
-    batch_results: Option<()>,
+    batch_results: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -125,7 +125,7 @@ impl<'a> From<&'a NodeResult> for RunResult<'a> {
             compiled: result.compiled_sql.is_some().then_some(true),
             compiled_code: result.compiled_sql.as_deref(),
             relation_name: result.relation.as_deref(),
-            batch_results: None,
+            batch_results: result.detail.as_ref().and_then(|detail| detail.get("batch_results")).cloned(),
         }
     }
 }

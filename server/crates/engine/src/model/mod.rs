@@ -62,6 +62,7 @@ fn materialize(job: &Job<'_>) -> Result<Outcome> {
 
 /// Replaces the job's relation with a plain table or view of `query`, in the open transaction.
 pub(crate) fn replace_with_query(job: &Job<'_>, kind: RelationKind, query: &str) -> Result<Outcome> {
+    job.spare_snapshot()?;
     let keyword = kind.keyword();
     let rows = job.swap()?.replace(&job.relation(), |name| {
         job.session.execute(&format!("create {keyword} {name} as (\n{query}\n)"))

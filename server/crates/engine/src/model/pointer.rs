@@ -29,7 +29,6 @@ pub(super) fn build(job: &Job<'_>) -> Result<()> {
     }
     let (query, pointer) = (format!("select * from {}", job.relation()), job.for_node(&pointer));
     pointer.write_with(Stages::BARE, || {
-        pointer.spare_snapshot()?;
         super::replace_with_query(&pointer, RelationKind::View, &query)?;
         pointer.note_built();
         finishing::grant(&pointer)

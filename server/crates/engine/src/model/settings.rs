@@ -44,8 +44,7 @@ impl Job<'_> {
 
 /// A plain view ignores these settings instead, since a folder may pass them down to it.
 pub(super) fn refuse_layout(job: &Job<'_>) -> Result<()> {
-    let layout = job.layout()?;
-    if layout.partitioning.is_none() && layout.citus.is_none() {
+    if job.layout()?.is_plain() {
         return Ok(());
     }
     Err(Diagnostic::new("a materialized view can be neither partitioned nor distributed")

@@ -37,7 +37,7 @@ pub(super) fn replace(
     job.spare_snapshot()?;
     record(job, sql)?;
     let target = job.relation();
-    let is_overridden = *layout == Layout::default() && overrides::is_overridden(job, &CREATING_MACROS);
+    let is_overridden = layout.is_plain() && overrides::is_overridden(job, &CREATING_MACROS);
     let contract = Contract::of(job)?.filter(|_| !is_overridden);
     let rows = job.swap()?.replace(&target, |name| {
         let rows = match &contract {

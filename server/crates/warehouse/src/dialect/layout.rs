@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
 
-use super::{Citus, Dialect, Partitioning, Period, Postgres};
+use super::{Citus, Dialect, Partition, Partitioning, Period, Postgres};
 use crate::swap::scratch_name;
 use crate::{Ident, Relation, Session, args};
 
@@ -49,17 +49,23 @@ impl Batch {
 }
 
 impl Layout {
-    /// How an existing table is laid out. The default for a view or a missing relation.
+    /// How an existing table is laid out. The default for a view or a missing relation. A table
+    /// that someone partitioned by hand counts as unpartitioned, and so gets no partitions from here.
     pub fn of(session: &Session, table: &Relation) -> Result<Self> {
         let found: Option<(bool, Option<String>)> =
             session.fetch_optional(LAYOUT, args![table.to_string()])?;
         let Some((unlogged, partition_column)) = found else { return Ok(Self::default()) };
-        let partitioning = partition_column.map(|column| -> Result<_> {
-            let period = session.partitions(table)?.iter().find_map(super::Partition::period);
-            Ok(Partitioning { column: Ident::new(column), period: period.unwrap_or(Period::Month) })
-        });
+        let partitions = if partition_column.is_some() { session.partitions(table)? } else { Vec::new() };
+        let period = partitions.iter().find_map(Partition::period).unwrap_or(Period::Month);
+        let column = partition_column.filter(|_| partitions.iter().all(Partition::is_managed));
+        let partitioning = column.map(|column| Partitioning { column: Ident::new(column), period });
         let citus = if session.has_citus()? { Citus::of(session, table)? } else { None };
-        Ok(Self { unlogged, partitioning: partitioning.transpose()?, citus })
+        Ok(Self { unlogged, partitioning, citus })
+    }
+
+    /// Whether `create table as` is all that it takes.
+    pub fn is_plain(&self) -> bool {
+        self.partitioning.is_none() && self.dialect().creates_as_query()
     }
 
     /// In words, such as `partitioned by day on sold_at`.
@@ -81,7 +87,7 @@ impl Layout {
 
     /// Creates `table` with the rows of `query`, and returns their number. Call it in a transaction.
     pub fn create_as(&self, session: &Session, table: &Relation, query: &str) -> Result<u64> {
-        if self.partitioning.is_none() && self.dialect().creates_as_query() {
+        if self.is_plain() {
             return session.execute(&format!("create {} {table} as (\n{query}\n)", self.keyword()));
         }
         self.create_like(session, table, query)?;

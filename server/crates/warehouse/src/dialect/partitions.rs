@@ -100,6 +100,12 @@ impl Partition {
         Some(format!("{column} >= {} and {column} < {}", bound(self.start?), bound(self.end?)))
     }
 
+    /// Whether it is named as the partitions made here are.
+    pub(super) fn is_managed(&self) -> bool {
+        let ending = self.name.rsplit_once("__").map(|(_, ending)| ending);
+        ending.is_some_and(|ending| ending == "null" || ending.parse::<u32>().is_ok())
+    }
+
     pub(super) fn period(&self) -> Option<Period> {
         match (self.end? - self.start?).num_days() {
             1 => Some(Period::Day),

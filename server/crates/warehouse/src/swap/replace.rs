@@ -26,7 +26,7 @@ const NAMESAKES: &str = "
     union all
     select format('alter table %s rename constraint %I', conrelid::regclass, conname), conname::text
     from pg_constraint
-    where conrelid = to_regclass($1) and contype in ('c', 'f') and starts_with(conname::text, $2)";
+    where conrelid = to_regclass($1) and contype in ('c', 'f', 'n') and starts_with(conname::text, $2)";
 
 struct Exchange<'a> {
     target: &'a Relation,

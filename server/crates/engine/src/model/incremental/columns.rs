@@ -55,8 +55,10 @@ impl Reconciliation<'_> {
     }
 
     fn check(&self, added: &[&Column], gone: &[&Column], differing: &[(&Column, &Column)]) -> Result<()> {
+        // As in dbt, neither a string's length nor a time's precision is a change of type.
         let is_retyped = |(old, new): &&(&Column, &Column)| {
-            !(widen::is_text(&old.data_type) && widen::is_text(&new.data_type))
+            let are_strings = widen::is_text(&old.data_type) && widen::is_text(&new.data_type);
+            !are_strings && (old.type_oid != new.type_oid || old.data_type.starts_with("numeric"))
         };
         let retyped = differing.iter().filter(is_retyped).collect_vec();
         let reason = match self.mode {

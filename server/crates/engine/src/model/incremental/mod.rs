@@ -94,12 +94,12 @@ pub(super) fn stored_layout(job: &Job<'_>, wanted: &Layout) -> Result<Layout> {
     let target = job.relation();
     let mut stored = Layout::of(&job.session, &target)?;
     if let (Some(stored), Some(wanted)) = (&mut stored.partitioning, &wanted.partitioning)
+        && stored.period != wanted.period
         && job.session.partitions(&target)?.iter().all(|partition| partition.is_default)
     {
         stored.period = wanted.period;
     }
-    let is_specified = wanted.partitioning.is_some() || wanted.citus.is_some();
-    if is_specified && stored.describe() != wanted.describe() {
+    if !wanted.is_plain() && stored.describe() != wanted.describe() {
         let message =
             format!("{} takes the layout in its `meta` at its next `--full-refresh`", target.label());
         job.log(Level::Warn, &message);

@@ -171,7 +171,7 @@ impl Microbatch<'_> {
         let is_partial = job.options().empty || job.options().sample.is_some();
         let until = match before {
             Some(before) if is_partial || first.start > before => before,
-            None if is_partial => return None,
+            None if is_partial => first.start,
             _ => before.unwrap_or(first.start).max(last.end.min(present)),
         };
         if let Some(store) = job.note_built() {
@@ -193,6 +193,7 @@ impl Microbatch<'_> {
         let (all, good) = (batches.len(), batches.len() - failures.len());
         let outcome = Outcome::success(format!("{good} of {all} batches, {rows} rows"), Some(rows))
             .with_detail(&detail);
+        let outcome = Outcome { failures: i64::try_from(failures.len()).ok(), ..outcome };
         for (_, error) in failures.iter().take(MOST_ERRORS_SHOWN).skip(1) {
             self.job.log(Level::Error, &error.to_string());
         }
