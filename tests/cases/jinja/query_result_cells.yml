@@ -10,6 +10,9 @@ files:
       {% do table.order_by('n', reverse=true).limit(2).print_table() %}
       {% do table.select(['word']).distinct().print_csv() %}
       {{ print('column ' ~ table.columns['word'].values_without_nulls() ~ table.rename({'n': 'm'}).column_names) }}
+      {% for column in run_query("select 1.50 as a, timestamp '2024-01-02 03:04' as b").columns %}
+        {{ print('json ' ~ [column.data_type.jsonify(column[0])]) }}
+      {% endfor %}
     {% endmacro %}
 steps:
   - run: run-operation peek
@@ -19,3 +22,5 @@ steps:
       - "|  n | word |\n| -- | ---- |\n| 22 |      |\n|  3 | b,c  |"
       - '"b,c"'
       - column ('b,c', 'b,c')('m', 'word')
+      - json [1.5]
+      - json ['2024-01-02T03:04:00']

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use minijinja::Value;
 use tidemark_diagnostic::Result;
 
+use super::data_type::DataType;
 use super::sort_key;
 use crate::Call;
 use crate::value::{self, Key, Object, position};
@@ -41,7 +42,7 @@ impl Object for Mapped {
         match (&self.role, attribute) {
             (Role::Column { name, .. }, "name") => Some(name.clone()),
             (Role::Column { index, .. }, "index") => Some((*index).into()),
-            (Role::Column { data_type, .. }, "data_type") => Some((*data_type).into()),
+            (Role::Column { data_type, .. }, "data_type") => Some(value::object(DataType(data_type))),
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! The tables that queries return, with the interface of Python's agate library.
 
 mod cells;
+mod data_type;
 mod mapped;
 mod printing;
 
@@ -11,6 +12,7 @@ use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Result};
 
 use self::cells::cell;
+use self::data_type::DataType;
 use self::mapped::{Mapped, Role};
 use super::functions::log;
 use crate::value::{self, Key, Object, position};
@@ -135,7 +137,9 @@ impl Object for Table {
                 .clone(),
             "columns" => self.column_view.get_or_init(|| view(self.names.clone(), columns())).clone(),
             "column_names" => value::tuple(self.names.iter().cloned()),
-            "column_types" => value::tuple((0..self.names.len()).map(|index| self.types(index).0)),
+            "column_types" => {
+                value::tuple((0..self.names.len()).map(|index| value::object(DataType(self.types(index).0))))
+            }
             "row_names" => value::none(),
             _ => return None,
         })

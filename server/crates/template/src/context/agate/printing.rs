@@ -5,8 +5,9 @@ use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Result};
 
 use super::Table;
+use super::data_type::json_cell;
 use crate::context::relation::quoted;
-use crate::value::{self, JsonStyle, Number};
+use crate::value::{self, JsonStyle};
 use crate::{Argument, Call};
 
 impl Table {
@@ -61,15 +62,10 @@ impl Table {
     }
 
     pub(super) fn json(&self) -> Result<String> {
-        let plain = |cell: &Value| {
-            if cell.as_object().is_some() && Number::of(cell).is_none() {
-                cell.to_string().into()
-            } else {
-                cell.clone()
-            }
-        };
-        let rows =
-            self.rows.iter().map(|row| value::dict(self.names.iter().cloned().zip(row.iter().map(plain))));
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| value::dict(self.names.iter().cloned().zip(row.iter().map(json_cell))));
         value::dump_json(&value::list(rows), JsonStyle::default())
     }
 }
