@@ -7,7 +7,7 @@ use super::page::Subject;
 use super::parts::old_cells;
 use super::server::search_snapshot;
 use crate::ui::{
-    Button, Card, Change, DiffRow, DiffTable, Empty, Field, Icon, Query, Segment, TextInput, Timeline, Tone,
+    Button, Card, Change, DiffRow, DiffTable, Empty, Fact, Field, Icon, Query, Segment, TextInput, Timeline, Tone, cell,
     format, load, query,
 };
 
@@ -37,7 +37,7 @@ pub(super) fn HistoryTab(subject: Subject) -> impl IntoView {
             <Button icon=Icon::Search>"Find"</Button>
         </form>
         {found.view(move |found| match found {
-            Found::Key(history) => versions(&history),
+            Found::Key(history) => versions(history),
             Found::Candidates(keys) => candidates(keys, key),
         })}
     }
@@ -73,8 +73,27 @@ fn brief(moment: Option<&str>, absent: &str) -> String {
     }
 }
 
-fn versions(history: &KeyHistory) -> AnyView {
-    let KeyHistory { key, columns, versions, omitted } = history;
+/// Leaves in each version only the columns that ever changed, and returns the others with their values.
+fn take_constants(history: &mut KeyHistory) -> Vec<(String, Option<String>)> {
+    let mut constants = Vec::new();
+    for position in (0..history.columns.len()).rev() {
+        let mut values = history.versions.iter().map(|version| version.cells.get(position));
+        let Some(first) = values.next().flatten().filter(|first| values.all(|value| value == Some(*first))) else {
+            continue;
+        };
+        constants.insert(0, (history.columns.remove(position), first.clone()));
+        for version in &mut history.versions {
+            version.cells.remove(position);
+        }
+    }
+    constants
+}
+
+fn versions(mut history: KeyHistory) -> AnyView {
+    let constants = take_constants(&mut history).into_iter().map(|(label, value)| {
+        view! { <Fact label><span class="mono">{cell(value.as_deref())}</span></Fact> }
+    });
+    let KeyHistory { key, columns, versions, omitted } = &history;
     let earlier = std::iter::once(None).chain(versions.iter().map(Some));
     let mut rows: Vec<DiffRow> =
         versions.iter().zip(earlier).map(|(version, earlier)| row(version, earlier)).collect();
@@ -97,6 +116,7 @@ fn versions(history: &KeyHistory) -> AnyView {
     let segments = segments(versions);
     view! {
         <Card title=format!("Key {key}") subtitle>
+            <dl class="facts inline">{constants.collect_view()}</dl>
             <Timeline label="Versions over time" segments ends attr:data-versions="" />
             <DiffTable label="Versions, the newest first" headings rows />
         </Card>

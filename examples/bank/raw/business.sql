@@ -4,8 +4,9 @@ create function raw.any_of(variadic choices text[]) returns text language sql as
     select choices[1 + floor(random() * cardinality(choices))::int]
 $$;
 
-create function raw.any_city() returns text language sql as $$
-    select raw.any_of('Antwerp', 'Bergen', 'Bilbao', 'Cork', 'Gdańsk', 'Genoa', 'Hamburg', 'Porto')
+create function raw.any_city(other_than text default null) returns text language sql as $$
+    select raw.any_of(variadic array_remove(
+        array['Antwerp', 'Bergen', 'Bilbao', 'Cork', 'Gdańsk', 'Genoa', 'Hamburg', 'Porto'], other_than))
 $$;
 
 create function raw.welcome_customers(how_many integer, moment timestamptz) returns void language sql as $$
@@ -36,7 +37,7 @@ $$;
 
 -- The first customers and accounts change most often, so that they have a history worth opening.
 create function raw.revise_records(moment timestamptz) returns void language sql as $$
-    update raw.customers set city = raw.any_city(), updated_at = moment
+    update raw.customers set city = raw.any_city(city), updated_at = moment
     where random() < 0.02 or id <= 3;
 
     update raw.customers set risk_rating = raw.any_of('low', 'medium', 'high'), updated_at = moment
