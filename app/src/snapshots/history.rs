@@ -7,8 +7,8 @@ use super::page::Subject;
 use super::parts::old_cells;
 use super::server::search_snapshot;
 use crate::ui::{
-    Button, Card, Change, DiffRow, DiffTable, Empty, Fact, Field, Icon, Query, Segment, TextInput, Timeline, Tone, cell,
-    format, load, query,
+    Button, Card, Change, DiffRow, DiffTable, Empty, Fact, Field, Icon, Query, Segment, TextInput, Timeline,
+    Tone, cell, format, load, query,
 };
 
 /// The least share of the timeline that a version gets, so that a brief one can still be seen.
@@ -78,7 +78,8 @@ fn take_constants(history: &mut KeyHistory) -> Vec<(String, Option<String>)> {
     let mut constants = Vec::new();
     for position in (0..history.columns.len()).rev() {
         let mut values = history.versions.iter().map(|version| version.cells.get(position));
-        let Some(first) = values.next().flatten().filter(|first| values.all(|value| value == Some(*first))) else {
+        let Some(first) = values.next().flatten().filter(|first| values.all(|value| value == Some(*first)))
+        else {
             continue;
         };
         constants.insert(0, (history.columns.remove(position), first.clone()));

@@ -198,4 +198,14 @@ fn a_large_history_gives_the_same_result_in_ranges() {
         json!([[121_002, 11_110, 1]]),
     );
     assert_sound(&project, "history");
+
+    // Statistics that know only the previous run make the planner expect one row of the next.
+    project.sql(
+        "analyze; delete from members where plan = 'rival';
+         update members set plan = 'family', updated_at = '2025-03-01' where id % 10 = 3",
+    );
+    project.run("snapshot");
+    project.run("snapshot undo history").says("11000 changed");
+    project.run("snapshot undo history --apply");
+    project.assert_rows("select count(*), count(dbt_valid_to) from dev.history", json!([[121_002, 11_110]]));
 }

@@ -183,8 +183,18 @@ impl Table {
     /// For statements that revisit a few keys. The planner would scan the whole table again, since it
     /// prices each row as a read from disk, though the first pass has just read it.
     pub fn favouring_indexes<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.session.defer("set local random_page_cost = 0.1");
-        work().inspect(|_| self.session.defer("set local random_page_cost to default"))
+        self.with_setting("random_page_cost", "0.1", work)
+    }
+
+    /// For joins that no index serves, of rows whose number the planner may take for one: a nested loop
+    /// would take quadratic time.
+    pub fn without_nested_loops<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.with_setting("enable_nestloop", "off", work)
+    }
+
+    fn with_setting<T>(&self, name: &str, value: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.session.defer(format!("set local {name} = {value}"));
+        work().inspect(|_| self.session.defer(format!("set local {name} to default")))
     }
 
     /// Lets PostgreSQL join and sort a large history in memory, and on several cores.

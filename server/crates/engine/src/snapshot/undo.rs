@@ -5,7 +5,7 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_report::snapshot::{Changes, Slice, Summary};
 use tidemark_store::Store;
 use tidemark_store::snapshots::{Undo, UndoableRun};
-use tidemark_warehouse::{Ident, sqlstate};
+use tidemark_warehouse::{Ident, Isolation, sqlstate};
 
 use super::rows::{self, cells};
 use super::table::Table;
@@ -43,22 +43,22 @@ pub fn last_changes(job: &Job<'_>, slice: Slice) -> Result<Changes> {
             .iter()
             .map(|key| format!("coalesce(opened.{0}, closed.{0}) as {0}", key.name));
         let journal = Store::snapshot_changes(run.id);
-        let touched = |column| {
-            format!(
-                "(select * from {versions} as history where {id} in (select {column} from {journal} as run))"
-            )
-        };
         format!(
-            "select {}, run.change as tidemark_change, {before} as tidemark_before, {after} as tidemark_after
+            "with touched as materialized (
+                 select * from {versions} as history
+                 where {id} in (select unnest(array[opened_id, closed_id]) from {journal} as run))
+             select {}, run.change as tidemark_change, {before} as tidemark_before, {after} as tidemark_after
              from {journal} as run
-             left join {} as opened on opened.{id} = run.opened_id
-             left join {} as closed on closed.{id} = run.closed_id",
+             left join touched as opened on opened.{id} = run.opened_id
+             left join touched as closed on closed.{id} = run.closed_id",
             keys.format(", "),
-            touched("opened_id"),
-            touched("closed_id"),
         )
     };
-    rows::read(&table, &changes, rows::names(table.values()), run.summary.counts, slice)
+    job.session.rehearse(Isolation::ReadCommitted, || {
+        Table::allow_large_queries(&job.session);
+        let columns = rows::names(table.values());
+        table.without_nested_loops(|| rows::read(&table, &changes, columns, run.summary.counts, slice))
+    })
 }
 
 /// Puts the table back as it was before the last run that wrote to it, and returns what that run did.
@@ -78,7 +78,8 @@ pub fn undo(job: &Job<'_>, expected: Option<i64>) -> Result<Summary> {
         if run.undo.created_table {
             remove(job, &table)?;
         } else {
-            restore_versions(&table, run.id)?;
+            Table::allow_large_queries(&job.session);
+            table.without_nested_loops(|| restore_versions(&table, run.id))?;
             restore_columns(job, &table, &run.undo)?;
         }
         store.mark_snapshot_undone(&table.relation, run.id)?;
