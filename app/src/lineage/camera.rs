@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, Point};
 
-const MARGIN: f64 = 48.0;
+const MARGIN: f64 = 32.0;
 const SMALLEST_SCALE: f64 = 0.01;
 const LARGEST_SCALE: f64 = 2.0;
 

@@ -125,6 +125,9 @@ pub fn Canvas(
     /// For a small view inside a page: a click opens a node, and the wheel scrolls the page.
     #[prop(optional)]
     inset: bool,
+    /// A panel that floats over the side away from the chosen node.
+    #[prop(optional)]
+    children: Option<Children>,
 ) -> impl IntoView {
     let viewer = Viewer {
         scene,
@@ -187,8 +190,12 @@ pub fn Canvas(
         ("Escape", _) => on_choose.run(None),
         (_, chosen) => viewer.press(&event, chosen).into_iter().for_each(|node| on_choose.run(Some(node))),
     };
+    let is_on_the_right = move || {
+        let area = untrack(|| viewer.area());
+        chosen.get().is_some_and(|node| scene.read().centre_of(node).x > area.left + area.width * 0.55)
+    };
     view! {
-        <div class="graph" class:inset=inset>
+        <div class="graph" class:inset=inset class:panel-left=is_on_the_right>
             <div
                 class="graph-canvas"
                 class:crowded=move || { scene.read().graph.nodes.len() > FEW_CARDS }
@@ -210,6 +217,7 @@ pub fn Canvas(
             </div>
             {zoom_buttons(viewer)}
             {(!inset).then(|| minimap(viewer, colouring))}
+            {children.map(|panel| panel())}
         </div>
     }
 }

@@ -1,11 +1,9 @@
 //! Places a graph in left-to-right layers with few crossings.
 
-pub const CARD_WIDTH: f64 = 196.0;
-pub const CARD_HEIGHT: f64 = 44.0;
-const LAYER_GAP: f64 = 84.0;
-const ROW_GAP: f64 = 16.0;
-/// The height that an edge takes in a layer that it only crosses.
-const LANE_HEIGHT: f64 = 0.0;
+pub const CARD_WIDTH: f64 = 152.0;
+pub const CARD_HEIGHT: f64 = 60.0;
+const LAYER_GAP: f64 = 48.0;
+const ROW_GAP: f64 = 20.0;
 /// Taller layers wrap into several columns, so that the whole still fits a screen.
 const TALLEST_LAYER: usize = 48;
 /// Past this many lanes, long edges are drawn straight instead of being led between the cards.
@@ -178,7 +176,7 @@ fn crossings(layers: &[Vec<usize>], slots: &Slots, rank: &[f64]) -> usize {
 
 /// Moves each slot as near to its neighbours as the order and the gaps allow.
 fn align(layers: &[Vec<usize>], slots: &Slots, cards: usize) -> Vec<Point> {
-    let height = |slot: usize| ROW_GAP + if slot < cards { CARD_HEIGHT } else { LANE_HEIGHT };
+    let height = |slot: usize| ROW_GAP + if slot < cards { CARD_HEIGHT } else { 0.0 };
     let mut y = vec![0.0; slots.layer.len()];
     for number in 0..=SWEEPS {
         let (sequence, passed) = sweep(number, layers.len(), slots);
@@ -218,7 +216,7 @@ fn never_decreasing(values: impl Iterator<Item = f64>) -> Vec<f64> {
 
 /// Lays each layer out as a centred block of columns.
 fn wrap(layers: &[Vec<usize>], cards: usize) -> Vec<Point> {
-    let most_rows = (cards * 3).isqrt().max(TALLEST_LAYER / 2);
+    let most_rows = (cards * 3 / 2).isqrt().max(TALLEST_LAYER / 2);
     let mut points = vec![Point::default(); cards];
     let mut left = 0.0;
     for layer in layers.iter().filter(|layer| !layer.is_empty()) {
@@ -230,7 +228,7 @@ fn wrap(layers: &[Vec<usize>], cards: usize) -> Vec<Point> {
                 y: ((at / columns) as f64 - rows as f64 / 2.0) * (CARD_HEIGHT + ROW_GAP),
             };
         }
-        left += columns as f64 * (CARD_WIDTH + 2.0 * ROW_GAP) + 3.0 * LAYER_GAP;
+        left += columns as f64 * (CARD_WIDTH + 2.0 * ROW_GAP) + 5.0 * LAYER_GAP;
     }
     points
 }

@@ -82,8 +82,7 @@ pub fn LineagePage() -> impl IntoView {
             </div>
             {notice(graph)}
             <div class="graph-stage" class:hidden=move || size.get() == 0>
-                <Canvas scene colouring chosen on_choose on_open />
-                {side_panel}
+                <Canvas scene colouring chosen on_choose on_open>{side_panel}</Canvas>
             </div>
             <div class="row graph-legend">
                 {move || legend(&colouring.read())}

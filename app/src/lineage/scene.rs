@@ -11,7 +11,7 @@ use super::layout::{CARD_HEIGHT, CARD_WIDTH, Layout, Point, arrange};
 use super::lens::Colouring;
 use crate::ui::Tone;
 
-const LABEL_CHARACTERS: usize = 26;
+const LINE_CHARACTERS: usize = 17;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Scene {
@@ -148,7 +148,7 @@ impl Scene {
         let _ = write!(svg, "M{x} {y}");
         for (at, next) in lanes.iter().chain([&end]).enumerate() {
             let (to_x, to_y) = (whole(next.x), whole(next.y));
-            let bend = ((to_x - x) / 2).max(40);
+            let bend = ((to_x - x) / 2).max(24);
             let _ = match detail {
                 Detail::Blocks => write!(svg, "L{to_x} {to_y}"),
                 Detail::Cards(_) => write!(svg, "C{} {y} {} {to_y} {to_x} {to_y}", x + bend, to_x - bend),
@@ -175,10 +175,16 @@ impl Scene {
                 r##"<rect class="face" x="{offset}" y="{offset}" width="{CARD_WIDTH}" height="{CARD_HEIGHT}" rx="7" fill="#fff" stroke="#c5ced8"/>"##
             );
         }
+        let (first, second) = two_lines(&node.label);
+        let (name_y, caption_y) = if second.is_empty() { (27, 43) } else { (19, 51) };
         let _ = write!(
             svg,
-            r##"<rect x="7" y="8" width="4" height="28" rx="2" fill="{colour}"/><text class="name" x="18" y="20" font-size="12" font-weight="600" fill="#16202b">{}</text><text class="caption" x="18" y="35" font-size="10.5" fill="#556373">{}</text>"##,
-            escape(&shortened(&node.label)),
+            r##"<rect x="6" y="8" width="4" height="44" rx="2" fill="{colour}"/>
+                <text class="name" x="16" y="{name_y}" font-size="13" font-weight="600" fill="#16202b"
+                >{}<tspan x="16" dy="15">{}</tspan></text>
+                <text class="caption" x="16" y="{caption_y}" font-size="11.5" fill="#556373">{}</text>"##,
+            escape(first),
+            escape(&second),
             escape(&node.caption),
         );
         let mark = match node.health {
@@ -213,14 +219,17 @@ fn whole(coordinate: f64) -> i32 {
     coordinate as i32
 }
 
-/// Related models tend to differ at both ends of their names, so the middle goes.
-fn shortened(label: &str) -> String {
-    let characters: Vec<char> = label.chars().collect();
-    if characters.len() <= LABEL_CHARACTERS {
-        return label.to_owned();
+/// Breaks after a separator where it can. Related models tend to differ at the ends of their names, so
+/// what does not fit is taken from the middle.
+fn two_lines(label: &str) -> (&str, String) {
+    let Some((limit, _)) = label.char_indices().nth(LINE_CHARACTERS) else { return (label, String::new()) };
+    let after_separator = label[..limit].rfind(['_', '.', '/']).map(|at| at + 1);
+    let fits = |at: &usize| label[*at..].chars().count() <= LINE_CHARACTERS;
+    let (first, rest) = label.split_at(after_separator.filter(fits).unwrap_or(limit));
+    match rest.chars().count().saturating_sub(LINE_CHARACTERS) {
+        0 => (first, rest.to_owned()),
+        excess => (first, std::iter::once('…').chain(rest.chars().skip(excess + 1)).collect()),
     }
-    let (head, tail) = (&characters[..10], &characters[characters.len() - (LABEL_CHARACTERS - 12)..]);
-    head.iter().chain(&['…']).chain(tail).collect()
 }
 
 fn escape(text: &str) -> std::borrow::Cow<'_, str> {

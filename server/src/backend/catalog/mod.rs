@@ -6,7 +6,7 @@ pub mod export;
 pub mod files;
 mod health;
 mod highlight;
-mod markdown;
+pub(super) mod markdown;
 mod overview;
 mod properties;
 mod vitals;

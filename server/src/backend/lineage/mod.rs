@@ -6,6 +6,7 @@ use tidemark_diagnostic::Result;
 use tidemark_project::{Node, NodeKind, Project, Selection};
 
 use super::State;
+use super::catalog::markdown;
 
 const SUMMARY_CHARACTERS: usize = 280;
 
@@ -55,7 +56,7 @@ fn drawn(project: &Project) -> impl Iterator<Item = &Node> {
 fn card(project: &Project, node: &Node) -> GraphNode {
     let label = node.label();
     let is_named_plainly = node.kind.is_refable() || node.kind == NodeKind::Analysis;
-    let paragraph = node.description.trim().split("\n\n").next().unwrap_or_default();
+    let paragraph = markdown::to_text(node.description.trim().split("\n\n").next().unwrap_or_default());
     let mut summary: String = paragraph.chars().take(SUMMARY_CHARACTERS).collect();
     if summary.len() < paragraph.len() {
         summary.push('…');
