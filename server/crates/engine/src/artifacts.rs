@@ -27,17 +27,13 @@ pub struct Metadata {
 impl Metadata {
     /// `schema` is the artifact's name and version, such as `run-results/v6`.
     pub fn new(schema: &str, runtime: &Runtime) -> Self {
-        let custom = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            let name = name.to_str()?.strip_prefix("DBT_ENV_CUSTOM_ENV_")?;
-            Some((name.to_owned(), value.to_str()?.into()))
-        };
         Self {
             dbt_schema_version: format!("https://schemas.getdbt.com/dbt/{schema}.json"),
             dbt_version: DBT_VERSION,
             generated_at: Moment(Utc::now()),
             invocation_id: runtime.invocation_id.to_string(),
             invocation_started_at: Moment(runtime.started_at),
-            env: std::env::vars_os().filter_map(custom).collect(),
+            env: tidemark_project::custom_environment(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What `--warn-error` and `--warn-error-options` make of a warning.
 //!
-//! A warning is a [`Diagnostic`] whose `code` is the name of dbt's event, such as `NoNodesForSelectionCriteria`.
+//! A warning is a [`Diagnostic`] whose `code` is the name of dbt's event, such as `NoNodeForYamlKey`.
 
 use tidemark_diagnostic::{Diagnostic, Result};
 

@@ -111,7 +111,13 @@ pub(super) fn normalize(key: &str, value: Json) -> Result<Json> {
         ("grants", Json::Object(grants)) => {
             Ok(grants.into_iter().map(|(key, to)| (key, texts(to))).collect())
         }
-        ("contract" | "persist_docs", Json::Object(switches)) => {
+        ("persist_docs", Json::Object(switches)) => {
+            let is_on = |value: &Json| {
+                !matches!(python::str(value).to_lowercase().as_str(), "" | "0" | "false" | "none")
+            };
+            Ok(switches.iter().map(|(key, value)| (key, is_on(value))).collect())
+        }
+        ("contract", Json::Object(switches)) => {
             switches
                 .iter()
                 .filter(|(key, _)| *key != "checksum")
@@ -134,7 +140,9 @@ pub(super) fn normalize(key: &str, value: Json) -> Result<Json> {
         ("severity", value) => one_of(key, value, &["warn", "error"]),
         ("access", value) => one_of(key, value, &["private", "protected", "public"]),
         ("on_configuration_change", value) => one_of(key, value, &["apply", "continue", "fail"]),
-        ("limit" | "lookback", value) => {
+        // Outside microbatch models, projects use this key for ends of their own.
+        ("lookback", value) => Ok(python::str(&value).trim().parse::<u64>().map_or(value, Json::from)),
+        ("limit", value) => {
             let number = python::str(&value).trim().parse::<u64>();
             number.map(Json::from).map_err(|_| wrong(key, "a whole number", &value))
         }

@@ -146,7 +146,8 @@ impl Config {
         self.bool("enabled").unwrap_or(true)
     }
 
-    /// `view`, `table`, `incremental`, `ephemeral`, `materialized_view`, `seed`, `snapshot`, `test` or a custom one.
+    /// `view`, `table`, `incremental`, `ephemeral`, `materialized_view`, `seed`, `snapshot`, `test`
+    /// or a custom one.
     pub fn materialized(&self) -> &str {
         self.str("materialized").unwrap_or_default()
     }

@@ -103,7 +103,6 @@ impl Globals {
                 arguments.insert("vars".into(), self.vars.command_line.clone().into());
                 value::from_json(&arguments.into())
             }
-            "dbt_metadata_envs" => value::from_json(&crate::manifest::custom_environment().into()),
             _ => return None,
         })
     }
@@ -149,7 +148,11 @@ impl From<Quoting> for Policy {
 impl RelationName {
     /// The object that Jinja sees.
     pub fn to_relation(&self) -> Relation {
-        let mut relation = Relation::new(Some(&self.database), Some(&self.schema), Some(&self.identifier));
+        let mut relation = Relation::new(
+            Some(&*self.database).filter(|name| !name.is_empty()),
+            Some(&self.schema),
+            Some(&self.identifier),
+        );
         relation.quote = self.quoting.into();
         relation
     }

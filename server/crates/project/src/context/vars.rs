@@ -60,9 +60,13 @@ impl Var {
     }
 
     fn missing(&self, name: &str) -> Diagnostic {
-        Diagnostic::new(format!("the var `{name}` has no value"))
+        let error = Diagnostic::new(format!("the var `{name}` has no value"))
             .hint(format!("pass --vars '{{{name}: …}}', or give a default: var('{name}', …)"))
-            .suggest(name, self.globals.vars.names(&self.package))
+            .suggest(name, self.globals.vars.names(&self.package));
+        if self.package.is_empty() {
+            return error.note("this file is read before the `vars` of dbt_project.yml, and cannot use them");
+        }
+        error
     }
 }
 

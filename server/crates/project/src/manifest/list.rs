@@ -16,7 +16,8 @@ const DEFAULT_KEYS: [&str; 10] = [
 ];
 
 impl Project {
-    /// One line of `ls --output json`. Empty `keys` gives dbt's default ones; `config.materialized` reaches inside.
+    /// One line of `ls --output json`. Empty `keys` gives dbt's default ones;
+    /// `config.materialized` reaches inside.
     pub fn ls_json(&self, node: &Node, keys: &[String]) -> Json {
         let whole = self.node_json(node, None);
         let asked = keys.iter().flat_map(|keys| keys.split_whitespace());

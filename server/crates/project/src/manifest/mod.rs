@@ -119,7 +119,10 @@ impl Project {
             "user_id": null,
             "send_anonymous_usage_stats": false,
             "adapter_type": "postgres",
-            "quoting": {"database": quoting.database, "schema": quoting.schema, "identifier": quoting.identifier, "column": null},
+            "quoting": {
+                "database": quoting.database, "schema": quoting.schema, "identifier": quoting.identifier,
+                "column": null,
+            },
             "run_started_at": time(runtime.started_at),
         })
     }

@@ -85,7 +85,8 @@ impl Serialize for Wire<'_> {
             Details::Source(source) => self.source(&mut map, source)?,
             Details::UnitTest(test) => self.unit_test(&mut map, test)?,
             Details::Exposure(exposure) => put!(map, {
-                "type": exposure.kind, "owner": exposure.owner, "label": exposure.label, "maturity": exposure.maturity,
+                "type": exposure.kind, "owner": exposure.owner, "label": exposure.label,
+                "maturity": exposure.maturity,
                 "url": exposure.url, "meta": node.meta(), "tags": node.tags, "refs": mentions.refs,
                 "sources": mentions.sources, "metrics": mentions.metrics,
             }),
@@ -124,14 +125,18 @@ impl Wire<'_> {
             _ => "sha256",
         };
         let is_stored = node.has_relation()
-            || (node.kind == NodeKind::Test && config.bool("store_failures") == Some(true));
+            || (node.kind == NodeKind::Test
+                && config.bool("store_failures").unwrap_or_else(|| {
+                    self.project.is_some_and(|project| project.options().flags.store_failures)
+                }));
         put!(map, {
             "database": relation.database, "schema": relation.schema, "alias": relation.identifier,
             "relation_name": is_stored.then(|| relation.to_string()),
             "checksum": Checksum { name: algorithm, checksum: &node.checksum },
             "tags": node.tags, "columns": Columns(&node.columns), "meta": node.meta(), "group": node.group,
             "docs": Docs { show: config.is_shown(), node_color: config.map("docs").get("node_color") },
-            "patch_path": self.patch_path(), "build_path": NULL, "raw_code": node.raw_code, "doc_blocks": node.doc_blocks,
+            "patch_path": self.patch_path(), "build_path": NULL, "raw_code": node.raw_code,
+            "doc_blocks": node.doc_blocks,
         });
         if node.kind == NodeKind::Seed {
             put!(map, {"root_path": node.file.package_root().to_string_lossy()});
@@ -141,13 +146,16 @@ impl Wire<'_> {
         match &node.details {
             Details::Model(model) => put!(map, {
                 "access": config.access(), "version": model.version, "latest_version": model.latest_version,
-                "constraints": constraints(&model.constraints, true), "deprecation_date": model.deprecation_date,
+                "constraints": constraints(&model.constraints, true),
+                "deprecation_date": model.deprecation_date,
                 "primary_key": model.primary_key, "time_spine": model.time_spine,
             }),
             Details::GenericTest(test) => put!(map, {
                 "column_name": test.column_name, "file_key_name": test.file_key_name,
                 "attached_node": Some(&test.attached_id).filter(|id| !id.starts_with("source.")),
-                "test_metadata": TestMetadata { name: &test.name, kwargs: &test.kwargs, namespace: test.namespace.as_deref() },
+                "test_metadata": TestMetadata {
+                    name: &test.name, kwargs: &test.kwargs, namespace: test.namespace.as_deref(),
+                },
             }),
             Details::Operation(hook) => put!(map, {"index": hook.index}),
             _ => {}
@@ -177,7 +185,8 @@ impl Wire<'_> {
         });
         put!(map, {
             "language": if node.is_python() { "python" } else { "sql" }, "refs": node.mentions.refs,
-            "sources": node.mentions.sources, "metrics": node.mentions.metrics, "functions": node.mentions.functions,
+            "sources": node.mentions.sources, "metrics": node.mentions.metrics,
+            "functions": node.mentions.functions,
             "compiled_path": compiled_path, "contract": Contract { enforced, alias_types, checksum },
         });
         if let Some((compiled, project)) = self.compiled.zip(self.project) {
@@ -198,12 +207,16 @@ impl Wire<'_> {
         let quoting = ["database", "schema", "identifier", "column"]
             .map(|part| (part, source.quoting.get(part).cloned()));
         put!(map, {
-            "database": node.relation.database, "schema": node.relation.schema, "identifier": node.relation.identifier,
+            "database": node.relation.database, "schema": node.relation.schema,
+            "identifier": node.relation.identifier,
             "relation_name": node.relation.to_string(), "source_name": source.source_name,
-            "source_description": source.source_description, "source_meta": source.source_meta, "loader": source.loader,
+            "source_description": source.source_description, "source_meta": source.source_meta,
+            "loader": source.loader,
             "quoting": quoting.into_iter().collect::<Json>(), "loaded_at_field": source.loaded_at_field,
-            "loaded_at_query": source.loaded_at_query, "freshness": source.freshness.as_ref().map(Freshness::to_json),
-            "external": source.external, "columns": Columns(&node.columns), "meta": node.meta(), "tags": node.tags,
+            "loaded_at_query": source.loaded_at_query,
+            "freshness": source.freshness.as_ref().map(Freshness::to_json),
+            "external": source.external, "columns": Columns(&node.columns), "meta": node.meta(),
+            "tags": node.tags,
             "patch_path": self.patch_path(), "unrendered_database": source.unrendered_database,
             "unrendered_schema": source.unrendered_schema, "doc_blocks": node.doc_blocks,
         });
@@ -211,7 +224,11 @@ impl Wire<'_> {
     }
 
     fn unit_test<M: SerializeMap>(&self, map: &mut M, test: &UnitTest) -> Result<(), M::Error> {
-        let rows = |fixture: &Fixture| json!({"rows": fixture.rows, "format": fixture.format, "fixture": fixture.file});
+        let rows = |fixture: &Fixture| {
+            json!({
+                "rows": fixture.rows, "format": fixture.format, "fixture": fixture.file,
+            })
+        };
         let given = test.given.iter().map(|given| {
             let mut written = rows(&given.fixture);
             written["input"] = given.input.as_str().into();
@@ -253,9 +270,12 @@ impl Serialize for OneColumn<'_> {
         let column = self.0;
         let mut map = serializer.serialize_map(None)?;
         put!(map, {
-            "name": column.name, "description": column.description, "meta": column.meta, "data_type": column.data_type,
-            "constraints": constraints(&column.constraints, false), "quote": column.quote, "tags": column.tags,
-            "config": ColumnConfig { meta: &column.meta, tags: &column.tags }, "doc_blocks": column.doc_blocks,
+            "name": column.name, "description": column.description, "meta": column.meta,
+            "data_type": column.data_type,
+            "constraints": constraints(&column.constraints, false), "quote": column.quote,
+            "tags": column.tags,
+            "config": ColumnConfig { meta: &column.meta, tags: &column.tags },
+            "doc_blocks": column.doc_blocks,
         });
         for key in
             ["granularity", "dimension", "entity"].into_iter().filter(|key| !column.extra.contains_key(*key))

@@ -17,9 +17,11 @@ impl Project {
         let mut callees = macros_named_in(&defined.sql, &defined.package, self.library());
         callees.retain(|callee| *callee != defined.unique_id);
         json!({
-            "name": defined.name, "resource_type": "macro", "package_name": defined.package, "path": defined.path,
+            "name": defined.name, "resource_type": "macro", "package_name": defined.package,
+            "path": defined.path,
             "original_file_path": defined.path, "unique_id": defined.unique_id, "macro_sql": defined.sql,
-            "depends_on": {"macros": callees}, "description": defined.description, "meta": defined.meta, "docs": docs,
+            "depends_on": {"macros": callees}, "description": defined.description, "meta": defined.meta,
+            "docs": docs,
             "config": {"meta": defined.meta, "docs": docs}, "patch_path": defined.patch_path,
             "arguments": defined.arguments, "created_at": self.loaded_at(), "supported_languages": null,
         })
@@ -29,7 +31,8 @@ impl Project {
         let entries = self.groups().iter().map(|group| {
             let unique_id = format!("group.{}.{}", group.package, group.name);
             let fields = json!({
-                "name": group.name, "resource_type": "group", "package_name": group.package, "path": group.path,
+                "name": group.name, "resource_type": "group", "package_name": group.package,
+                "path": group.path,
                 "original_file_path": group.original_file_path, "unique_id": unique_id, "owner": group.owner,
                 "description": group.description, "config": {"meta": group.meta},
             });
@@ -42,7 +45,8 @@ impl Project {
 pub(super) fn doc_json(doc: &DocBlock) -> Json {
     json!({
         "name": doc.name, "resource_type": "doc", "package_name": doc.package, "path": doc.path,
-        "original_file_path": doc.original_file_path, "unique_id": doc.unique_id, "block_contents": doc.contents,
+        "original_file_path": doc.original_file_path, "unique_id": doc.unique_id,
+        "block_contents": doc.contents,
     })
 }
 

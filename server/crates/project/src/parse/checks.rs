@@ -16,6 +16,14 @@ impl Parser {
             nodes.par_iter().for_each(|node| {
                 self.problems.keep(check_node(node, groups).map_err(|error| error.or_at(|| node.place())));
                 self.warn_of_deprecations(node, nodes);
+                if node.kind == NodeKind::Model && node.config.materialized().is_empty() {
+                    let warning =
+                        Diagnostic::new(format!("`materialized` has no value in `{}`", node.label()));
+                    self.problems.warn(
+                        "Note",
+                        warning.at(node.place()).hint("put it in quotes: materialized='table'"),
+                    );
+                }
                 if let Err(refusal) = node.require_sql() {
                     self.problems.warn("Note", refusal);
                 }
@@ -201,6 +209,9 @@ fn check_microbatch(node: &Node) -> Result<()> {
             "is a microbatch model without a valid `begin`",
             "give its first day, as begin='2024-01-01'",
         );
+    }
+    if config.get("lookback").is_some_and(|batches| !batches.is_u64()) {
+        return refuse(node, "is a microbatch model without a valid `lookback`", "give a number of batches");
     }
     if !matches!(config.str("batch_size"), Some("hour" | "day" | "month" | "year")) {
         return refuse(

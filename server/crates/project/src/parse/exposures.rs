@@ -85,8 +85,7 @@ fn choice(entry: Yaml, key: &str, choices: &[&str]) -> Option<String> {
 fn owner(entry: Yaml) -> Owner {
     let owner: Owner = entry.parse("owner").unwrap_or_default();
     if owner.name.is_none() && owner.email.is_none() {
-        entry
-            .fail("this entry has no owner", "add `owner: {name: …, email: …}` with at least one of the two");
+        entry.fail("this entry has no owner", "add `owner: {name: …}` or `owner: {email: …}`");
     }
     owner
 }

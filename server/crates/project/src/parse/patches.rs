@@ -185,7 +185,10 @@ impl Parser {
         let own = patch.version.as_ref().map_or(patch.entry, |version| version.entry);
         let time_spine = |spine: Yaml| {
             let custom = spine.get("custom_granularities").map_or(json!([]), Yaml::json);
-            json!({"standard_granularity_column": spine.required("standard_granularity_column"), "custom_granularities": custom})
+            json!({
+                "standard_granularity_column": spine.required("standard_granularity_column"),
+                "custom_granularities": custom,
+            })
         };
         node.details = Details::Model(Box::new(Model {
             version: patch.version.as_ref().map(|version| version.version.clone()),

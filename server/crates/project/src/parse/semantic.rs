@@ -37,18 +37,25 @@ fn optional(written: &Json, fill: impl Fn(&Json) -> Json) -> Json {
 }
 
 fn filters(written: &Json) -> Json {
-    json!({"where_filters": strings(written).into_iter().map(|sql| json!({"where_sql_template": sql})).collect_vec()})
+    json!({"where_filters": strings(written).into_iter().map(|sql| json!({
+        "where_sql_template": sql})).collect_vec(),
+    })
 }
 
 /// `7 days` as a count and a granularity.
 fn window(written: &Json) -> Json {
     let (count, unit) = written.as_str().and_then(|text| text.split_once(' ')).unwrap_or_default();
-    json!({"count": count.parse::<u64>().unwrap_or(0), "granularity": unit.trim().to_lowercase().trim_end_matches('s')})
+    json!({
+        "count": count.parse::<u64>().unwrap_or(0),
+        "granularity": unit.trim().to_lowercase().trim_end_matches('s'),
+    })
 }
 
 fn input_measure(written: &Json) -> Json {
     filled(
-        json!({"name": "", "filter": null, "alias": null, "join_to_timespine": false, "fill_nulls_with": null}),
+        json!({
+            "name": "", "filter": null, "alias": null, "join_to_timespine": false, "fill_nulls_with": null,
+        }),
         written,
     )
 }
@@ -94,7 +101,9 @@ fn read(written: Yaml) -> Json {
 fn semantic_model(written: &Json) -> Json {
     let entity = |entity: &Json| element(json!({"type": "primary", "role": null}), entity);
     let measure = |measure: &Json| {
-        let own = json!({"agg": "sum", "agg_params": null, "non_additive_dimension": null, "agg_time_dimension": null});
+        let own = json!({
+            "agg": "sum", "agg_params": null, "non_additive_dimension": null, "agg_time_dimension": null,
+        });
         element(own, measure)
     };
     let dimension = |dimension: &Json| {
@@ -104,7 +113,8 @@ fn semantic_model(written: &Json) -> Json {
         )
     };
     json!({
-        "model": written["model"], "node_relation": null, "label": written["label"], "defaults": written["defaults"],
+        "model": written["model"], "node_relation": null, "label": written["label"],
+        "defaults": written["defaults"],
         "entities": each(&written["entities"], entity), "measures": each(&written["measures"], measure),
         "dimensions": each(&written["dimensions"], dimension), "metadata": null,
         "primary_entity": written["primary_entity"],
@@ -122,7 +132,9 @@ fn metric(written: &Json) -> Json {
         filled(json!({"window": null, "grain_to_date": null, "period_agg": "first"}), cumulative)
     });
     parameters["conversion_type_params"] = optional(&given["conversion_type_params"], |conversion| {
-        let defaults = json!({"entity": "", "calculation": "conversion_rate", "window": null, "constant_properties": null});
+        let defaults = json!({
+            "entity": "", "calculation": "conversion_rate", "window": null, "constant_properties": null,
+        });
         let mut fields = filled(defaults, conversion);
         for key in ["base_measure", "conversion_measure"] {
             fields[key] = optional(&conversion[key], input_measure);
@@ -146,14 +158,21 @@ fn saved_query(written: &Json, home: &RelationName) -> Json {
     let parameters = json!({"metrics": [], "group_by": [], "where": null, "order_by": [], "limit": null});
     let export = |export: &Json| {
         let config = &export["config"];
-        let own = json!({"export_as": written["config"].get("export_as").unwrap_or(&json!("table")), "alias": export["name"]});
+        let own = json!({
+            "export_as": written["config"].get("export_as").unwrap_or(&json!("table")),
+            "alias": export["name"],
+        });
         let mut filled = filled(own, config);
         filled["schema_name"] = config.get("schema").cloned().unwrap_or_else(|| json!(home.schema));
         filled["database"] = json!(home.database);
-        json!({"name": export["name"], "config": filled, "unrendered_config": config.as_object().cloned().unwrap_or_default()})
+        json!({
+            "name": export["name"], "config": filled,
+            "unrendered_config": config.as_object().cloned().unwrap_or_default(),
+        })
     };
     json!({
-        "query_params": filled(parameters, &written["query_params"]), "exports": each(&written["exports"], export),
+        "query_params": filled(parameters, &written["query_params"]),
+        "exports": each(&written["exports"], export),
         "label": written["label"], "metadata": null,
     })
 }
@@ -186,9 +205,10 @@ impl Parser {
                 .named_items("measures")
                 .filter(|(_, measure)| measure.parse("create_metric") == Some(true))
             {
-                let fields = metric(
-                    &json!({"name": name, "label": measure.text("label"), "measure": name, "expr": measure.text("expr")}),
-                );
+                let fields = metric(&json!({
+                    "name": name, "label": measure.text("label"), "measure": name,
+                    "expr": measure.text("expr"),
+                }));
                 let mut created = self.semantic_node(NodeKind::Metric, file, measure, &name, fields);
                 created.config = created
                     .config
@@ -243,8 +263,10 @@ impl Parser {
             declared.map(element).collect()
         };
         let fields = semantic_model(&json!({
-            "model": format!("ref('{model}')"), "entities": of_columns("entity"), "dimensions": of_columns("dimension"),
-            "defaults": {"agg_time_dimension": entry.text("agg_time_dimension")}, "primary_entity": entry.text("primary_entity"),
+            "model": format!("ref('{model}')"), "entities": of_columns("entity"),
+            "dimensions": of_columns("dimension"),
+            "defaults": {"agg_time_dimension": entry.text("agg_time_dimension")},
+            "primary_entity": entry.text("primary_entity"),
         }));
         let mut node = self.semantic_node(NodeKind::SemanticModel, file, switch, &name, fields);
         node.mentions.refs.push(crate::Ref { name: model.into(), package: None, version: None });

@@ -205,6 +205,12 @@ fn settings(node: &Node, source: Entry, table: Entry) -> (Layer, Option<Freshnes
         written.check_keys(&["warn_after", "error_after", "filter"]);
         rules = written.keep(Rules::apply(rules, &written.json())).flatten();
     }
+    if rules.as_ref().is_some_and(Rules::has_half_a_limit) {
+        let warning = Diagnostic::new(
+            "a freshness limit of this table lacks its `count` or `period`, so it is not checked",
+        );
+        table.own.warn("FreshnessConfigProblem", warning.hint("write {count: 12, period: hour}"));
+    }
     let freshness = rules.map(Rules::finish);
     layer.put("freshness", freshness.as_ref().map(Freshness::to_json).into());
     (layer, freshness)
@@ -249,6 +255,12 @@ impl Rules {
         Ok(Some(rules))
     }
 
+    fn has_half_a_limit(&self) -> bool {
+        [self.warn_after, self.error_after]
+            .iter()
+            .any(|limit| limit.count.is_some() != limit.period.is_some())
+    }
+
     fn finish(self) -> Freshness {
         let threshold = |limit: Limit| Some(Threshold { count: limit.count?, period: limit.period? });
         Freshness {
@@ -262,7 +274,9 @@ impl Rules {
 impl Freshness {
     /// As dbt's artifacts have it.
     pub fn to_json(&self) -> Json {
-        let limit = |threshold: Option<Threshold>| json!({"count": threshold.map(|limit| limit.count), "period": threshold.map(|limit| limit.period)});
-        json!({"warn_after": limit(self.warn_after), "error_after": limit(self.error_after), "filter": self.filter})
+        let unset = || json!({"count": null, "period": null});
+        let limit = |threshold: Option<Threshold>| threshold.map_or_else(unset, |limit| json!(limit));
+        let (warn_after, error_after) = (limit(self.warn_after), limit(self.error_after));
+        json!({"warn_after": warn_after, "error_after": error_after, "filter": self.filter})
     }
 }

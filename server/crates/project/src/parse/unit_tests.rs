@@ -144,9 +144,9 @@ impl Reader<'_> {
             let written = entry.get("input")?;
             let mentions = self.parser.mentions_in(test, written);
             let wanted = mentions.wanted().next()?;
-            let found = self.lookup.find(wanted, &test.package);
-            given.node =
-                NodeId(written.keep(found.map_err(|miss| self.lookup.explain(wanted, &miss, Some(test))))?);
+            // The input may be one that a var has disabled, and that the model then does not read.
+            let warn = |miss| written.warn("Note", self.lookup.explain(wanted, &miss, Some(test)));
+            given.node = NodeId(self.lookup.find(wanted, &test.package).map_err(warn).ok()?);
         }
         let seed = self
             .lookup

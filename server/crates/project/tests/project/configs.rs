@@ -105,3 +105,22 @@ fn incomplete_snapshots_and_microbatches_are_refused() {
     ]);
     assert_says(&folder.errors(), &["snapshots/s.sql:2", "`updated_at`", "`begin`"]);
 }
+
+#[test]
+fn takes_the_loose_values_that_dbt_takes() {
+    let code =
+        "{{ config(lookback='3 days', persist_docs={'relation': 'True', 'columns': 'false'}, alias=7) }}";
+    let project = Folder::new(&[("models/a.sql", code)]).load();
+    let model = node(&project, "a");
+    assert_eq!((model.config.str("lookback"), model.relation.identifier.as_str()), (Some("3 days"), "7"));
+    assert_eq!((model.config.persist_docs().relation, model.config.persist_docs().columns), (true, false));
+}
+
+#[test]
+fn a_setting_that_would_silently_do_nothing_is_a_warning() {
+    let folder = Folder::new(&[
+        ("models/a.sql", "{{ config(materialized=table) }}"),
+        ("models/s.yml", "sources: [{name: s, freshness: {warn_after: {count: 1}}, tables: [{name: t}]}]"),
+    ]);
+    assert_says(&folder.warnings(), &["materialized='table'", "lacks its `count` or `period`"]);
+}
