@@ -24,6 +24,7 @@ fn a_run_is_started_followed_cancelled_and_retried() {
 
     drop(gate);
     project.sql("update raw.divisor set n = 1");
+    browser.visit("/runs/1").sees_in(".gantt", "slow");
     browser.click_on("Retry failed").arrives_at("/runs/2").sees("Succeeded").sees("Critical path");
     assert_eq!(browser.texts(".gantt-bar").len(), 3);
     project.assert_rows("select (select count(*) from dev.slow), count(*) from dev.after", json!([[3, 3]]));

@@ -11,7 +11,8 @@ const MAX_BARS: usize = 600;
 /// Nodes that have not finished are drawn up to `until`.
 pub fn timeline(plan: &[PlannedNode], nodes: &[RunNode], until: DateTime<Utc>) -> Timeline {
     let ran = || {
-        let ran = nodes.iter().filter(|node| node.status != Some(Status::Skipped));
+        // A node that was cancelled half way is skipped too, and has a message to say so.
+        let ran = nodes.iter().filter(|node| node.status != Some(Status::Skipped) || node.message.is_some());
         ran.filter_map(|node| Some((node, node.started_at?)))
     };
     let origin = ran().map(|(_, start)| start).min().unwrap_or(until);

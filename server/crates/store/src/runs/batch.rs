@@ -138,7 +138,7 @@ const WRITE: &str = "
         select scope, unique_id, $1, status, started_at, finished_at,
                coalesce(message, error ->> 'message'), rows, failures
         from nodes, run
-        where $2 and status not in ('skipped', 'no-op') and error ->> 'message' is distinct from 'cancelled'
+        where $2 and status not in ('skipped', 'no-op')
         on conflict (scope, unique_id) do update
         set (run_id, status, started_at, finished_at, message, rows, failures) =
             (excluded.run_id, excluded.status, excluded.started_at, excluded.finished_at,
