@@ -53,7 +53,7 @@ pub(super) fn query(
         }));
     }
     Ok(format!(
-        "select {keys}, case when count(tidemark_concern) = count(*) then min(tidemark_concern) end as tidemark_concern
+        "select {keys}, case when count(*) = 1 then min(tidemark_concern) end as tidemark_concern
          from ({}) as differing group by {keys}",
         parts.join("\nunion all\n")
     ))
