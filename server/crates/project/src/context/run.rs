@@ -11,7 +11,7 @@ use tidemark_template::{Call, Context, Mode, Relation, Renderer, Scope, Value, v
 use super::config::Reader;
 use super::{Stage, arguments, model_value, node_name};
 use crate::lookup::Wanted;
-use crate::{Batch, Node, NodeId, NodeKind, Project, Reference, Runtime};
+use crate::{Batch, Compiled, Node, NodeId, NodeKind, Project, Reference, Runtime};
 
 pub(crate) struct RunContext {
     pub project: Project,
@@ -95,7 +95,11 @@ impl RunContext {
     fn model(&self) -> Value {
         let package = &self.package;
         let stand_in = || json!({"name": "", "package_name": package, "resource_type": NodeKind::Operation});
-        let model = model_value(self.node().map_or_else(stand_in, |node| self.project.node_json(node, None)));
+        let sql = self.runtime.names.get("compiled_code").and_then(Value::as_str);
+        let compiled = sql.map(|sql| Compiled { sql: sql.into(), ctes: Vec::new() });
+        let model = model_value(
+            self.node().map_or_else(stand_in, |node| self.project.node_json(node, compiled.as_ref())),
+        );
         let Some(Batch { id, start, end }) = &self.runtime.batch else { return model };
         let batch = value::dict([
             ("id", Value::from(id.as_str())),

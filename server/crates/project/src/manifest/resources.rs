@@ -59,15 +59,11 @@ pub(crate) fn macros_named_in(code: &str, package: &str, library: &Library) -> V
     let tags = std::iter::from_fn(|| {
         loop {
             rest = rest.split_once('{')?.1;
-            let close = match rest.chars().next()? {
-                '{' => "}}",
-                '%' => "%}",
-                '#' => "#}",
-                _ => continue,
-            };
-            let (tag, after) = rest.split_once(close)?;
-            rest = after;
-            if close != "#}" {
+            if rest.starts_with('#') {
+                rest = rest.split_once("#}")?.1;
+            } else if rest.starts_with(['{', '%']) {
+                let tag;
+                (tag, rest) = rest.split_at(tag_length(rest));
                 return Some(tag);
             }
         }
@@ -85,4 +81,22 @@ pub(crate) fn macros_named_in(code: &str, package: &str, library: &Library) -> V
         }
     });
     callees.map(tidemark_template::Macro::unique_id).unique().collect()
+}
+
+/// How far a tag reaches from after its first brace. Braces in its strings and mappings do not end it.
+fn tag_length(tag: &str) -> usize {
+    let (mut depth, mut quote, mut is_escaped) = (1_usize, None, false);
+    let is_end = |letter: char| {
+        match (quote, letter) {
+            _ if std::mem::take(&mut is_escaped) => {}
+            (Some(_), '\\') => is_escaped = true,
+            (Some(mark), _) if letter == mark => quote = None,
+            (None, '\'' | '"') => quote = Some(letter),
+            (None, '{') => depth += 1,
+            (None, '}') => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    };
+    tag.find(is_end).unwrap_or(tag.len())
 }

@@ -109,3 +109,20 @@ unit_tests:
         json!([[{"n": "1"}], [{"a": "1", "b": null}]])
     );
 }
+
+#[test]
+fn a_materialization_finds_the_compiled_code_on_its_model() {
+    let project = Folder::new(&[("models/a.sql", "select {{ 1 + 1 }}")]).load();
+    let mut runtime = project.runtime();
+    runtime.names.insert("compiled_code".into(), sql(&project, "a").into());
+    let rendered = project.render(Some(node(&project, "a")), "{{ model.compiled_code }}", &runtime);
+    assert_eq!(rendered.unwrap(), "select 2");
+}
+
+#[test]
+fn a_node_lists_the_macros_that_it_calls_itself() {
+    let macros = "{% macro one() %}{{ two() }}{% endmacro %}{% macro two() %}{% endmacro %}";
+    let code = "{# two() #} {{ config(post_hook='{{ 1 }}', meta={'a': {'b': 1}}, alias=one()) }} two()";
+    let project = Folder::new(&[("macros/m.sql", macros), ("models/a.sql", code)]).load();
+    assert_eq!(node(&project, "a").mentions.macros, ["macro.shop.one"]);
+}
