@@ -90,13 +90,15 @@ impl Graph {
 
     /// A node with its parents and children; empty for one that is not in the graph.
     pub fn around(&self, id: &str) -> Self {
+        // More could not be read in a node page's small frame. The rest are counted as hidden.
+        const MOST_ON_A_SIDE: usize = 8;
         let mut is_kept = vec![false; self.nodes.len()];
         if let Some(node) = self.position(id) {
             is_kept[node] = true;
-            for &(parent, child) in
-                self.edges.iter().filter(|(parent, child)| node == *parent || node == *child)
-            {
-                (is_kept[parent], is_kept[child]) = (true, true);
+            let parents = self.edges.iter().filter(|(_, child)| *child == node).map(|(parent, _)| *parent);
+            let children = self.edges.iter().filter(|(parent, _)| *parent == node).map(|(_, child)| *child);
+            for neighbour in parents.take(MOST_ON_A_SIDE).chain(children.take(MOST_ON_A_SIDE)) {
+                is_kept[neighbour] = true;
             }
         }
         self.cut(&is_kept)

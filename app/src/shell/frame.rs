@@ -47,7 +47,9 @@ pub(crate) fn Frame(children: Children) -> impl IntoView {
     let activity = ui::activity();
     let hydrated = RwSignal::new(false);
     Effect::new(move || {
-        document().get_element_by_id(ui::PRELOADED_ID).inspect(|answers| answers.remove());
+        if let Some(answers) = document().get_element_by_id(ui::PRELOADED_ID) {
+            answers.remove();
+        }
         if let (None, Some(revision)) = (site(), untrack(|| visit.map(|(status, _)| status.revision.clone())))
         {
             live::follow_changes(revision, activity);

@@ -26,7 +26,9 @@ pub(super) fn follow_changes(mut revision: String, activity: Activity) {
         }
         if !document().hidden() {
             source = EventSource::new("/events").ok();
-            source.iter().for_each(|source| source.set_onmessage(Some(on_message.unchecked_ref())));
+        }
+        if let Some(source) = &source {
+            source.set_onmessage(Some(on_message.unchecked_ref()));
         }
     };
     connect_if_visible();

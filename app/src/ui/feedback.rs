@@ -12,14 +12,26 @@ pub fn ErrorView(diagnostic: Diagnostic, #[prop(optional)] children: Option<Chil
         <div class="notice error tone-bad" role="alert">
             {icon(Icon::Alert)}
             <div class="notice-body">
-                <strong>{diagnostic.message.clone()}</strong>
+                <strong>{with_code(&diagnostic.message)}</strong>
                 {diagnostic.place.as_deref().map(place_view)}
-                {diagnostic.notes.iter().map(|note| view! { <p class="error-note">{note.clone()}</p> }).collect_view()}
-                {diagnostic.hint.clone().map(|hint| view! { <p class="error-hint">{hint}</p> })}
+                {diagnostic.notes.iter().map(|note| view! { <p class="error-note">{with_code(note)}</p> }).collect_view()}
+                {diagnostic.hint.as_ref().map(|hint| view! { <p class="error-hint">{with_code(hint)}</p> })}
                 {children.map(|actions| view! { <div class="row">{actions()}</div> })}
             </div>
         </div>
     }
+}
+
+/// Messages are written for the terminal too, and quote names in backticks.
+fn with_code(text: &str) -> AnyView {
+    if !text.matches('`').count().is_multiple_of(2) {
+        return text.to_owned().into_any();
+    }
+    let part = |(position, part): (usize, &str)| {
+        let part = part.to_owned();
+        if position.is_multiple_of(2) { part.into_any() } else { view! { <code>{part}</code> }.into_any() }
+    };
+    text.split('`').enumerate().filter(|(_, part)| !part.is_empty()).map(part).collect_view().into_any()
 }
 
 fn place_view(place: &Place) -> AnyView {

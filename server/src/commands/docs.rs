@@ -109,7 +109,7 @@ fn serve(args: &Serve, invocation: &Invocation) -> Ending {
             .into());
     }
     web::serve_site(site, (args.host, args.port).into(), |url| {
-        invocation.print(format!("The docs are at {url}"))
+        invocation.print(format!("The docs are at {url}"));
     })?;
     Ok(Exit::Success)
 }

@@ -166,9 +166,9 @@ mod tests {
         };
         let models = branch(None).folders.remove(0);
         assert_eq!((models.nodes, models.trouble, models.holds_revealed), (3, Some((Tone::Bad, 1)), true));
-        let marts = branch(Some(models.id)).folders.remove(0);
+        let subfolder = branch(Some(models.id)).folders.remove(0);
         let names: Vec<String> =
-            branch(Some(marts.id)).nodes.first.into_iter().map(|node| node.name).collect();
+            branch(Some(subfolder.id)).nodes.first.into_iter().map(|node| node.name).collect();
         assert_eq!(names, ["customers", "orders"]);
     }
 }

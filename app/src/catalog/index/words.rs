@@ -101,7 +101,9 @@ impl Words {
             let closeness = if word == term { 10 } else { 4 };
             // The start of a whole name counts for little more than the start of one of its words.
             let most = if word == term { WHOLE_NAME } else { NAME + COLUMN };
-            places.iter().for_each(|&(at, worth)| raise(&mut scores, at, worth.min(most) * closeness));
+            for &(at, worth) in places {
+                raise(&mut scores, at, worth.min(most) * closeness);
+            }
         }
         if scores.is_empty() && allows_slips {
             let initial: String = term.chars().take(1).collect();

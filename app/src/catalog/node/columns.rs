@@ -94,8 +94,17 @@ fn rows(shared: Shared, column: ColumnDetail) -> AnyView {
     let is_hidden = Memo::new(move |_| !matches(&column, &shared.filter.read()));
     let unfolded =
         move || (is_open.get() && !is_hidden.get()).then(|| details(shared, name.get_value(), tests.clone()));
+    // A link to a column may point far down a wide table.
+    let row = NodeRef::<leptos::html::Tr>::new();
+    Effect::new(move || {
+        let bottom = document().document_element().map_or(0, |page| page.client_height());
+        let is_below = |row: &web_sys::Element| row.get_bounding_client_rect().top() > f64::from(bottom);
+        if let Some(row) = row.get().filter(|row| is_open.get() && is_below(row)) {
+            row.scroll_into_view();
+        }
+    });
     view! {
-        <tr class="column-row" hidden=is_hidden>{cells}</tr>
+        <tr class="column-row" node_ref=row hidden=is_hidden>{cells}</tr>
         {unfolded}
     }
     .into_any()

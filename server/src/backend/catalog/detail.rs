@@ -98,7 +98,7 @@ impl<'a> Describer<'a> {
             html: markdown::to_html(&found.description, self.venue),
             properties: vec![
                 ("Package".into(), found.package.to_string()),
-                ("Unique id".into(), found.unique_id.to_string()),
+                ("Unique id".into(), found.unique_id.clone()),
             ],
             columns: arguments.collect(),
             code: Some(highlight(&found.sql, &address)),

@@ -101,7 +101,7 @@ fn node_entry(node: &Node) -> Entry {
 fn macro_entry(project: &Project, found: &Macro) -> Entry {
     let is_own = *found.package == *project.name();
     Entry {
-        id: found.unique_id.to_string(),
+        id: found.unique_id.clone(),
         name: if is_own { found.name.clone() } else { format!("{}.{}", found.package, found.name) },
         kind: Kind::Macro,
         folder: Some(folder_of(&macro_path(project, found)).to_owned()),

@@ -243,7 +243,7 @@ impl Judge<'_> {
     }
 
     fn sources(&mut self, sources: &[SourceFreshness]) -> Vec<Concern> {
-        let mut stale = Vec::new();
+        let mut troubled = Vec::new();
         for source in sources {
             let (Some(node), Some(check)) =
                 (self.project.by_unique_id(&source.unique_id), source.history.last())
@@ -272,9 +272,9 @@ impl Judge<'_> {
                     &Concern { tone: Tone::Warn, text: format!("is upstream and {state}"), ..own.clone() },
                 );
             }
-            stale.push(own);
+            troubled.push(own);
         }
-        stale
+        troubled
     }
 
     /// Stops at a node that already has as many concerns as are shown, so many stale sources cost little.

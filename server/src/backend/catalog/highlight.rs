@@ -69,7 +69,7 @@ impl Writer<'_> {
             [b'0'..=b'9', ..] => self.coloured("number", token),
             _ if token.contains('.') => self.linked(Mention::Relation(token), token),
             _ if KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(token)) => {
-                self.coloured("keyword", token)
+                self.coloured("keyword", token);
             }
             _ => self.plain(token),
         }

@@ -1,7 +1,9 @@
 //! A node's SQL and rows, for looking at. Nothing here can write.
 
+use std::sync::Arc;
+
 use tidemark_diagnostic::Result;
-use tidemark_project::{Node, NodeKind, Runtime};
+use tidemark_project::{Node, NodeKind, Overrides, Runtime};
 use tidemark_report::grid::Grid;
 use tidemark_warehouse::Isolation;
 
@@ -31,7 +33,7 @@ pub fn sample(engine: &Engine, node: &Node, limit: u64) -> Result<Grid> {
     let mut found = read_only(&job, || {
         let query = match node.kind {
             _ if node.has_relation() => format!("select * from {}", job.relation()),
-            NodeKind::Test => testing::failing_rows(node, &job.compile()?),
+            NodeKind::Test => testing::failing_rows(node, &job.compile_in(&as_if_storing_failures(&job)?)?),
             _ => job.compile()?.to_string(),
         };
         operation::first_rows(&job.session, &query, Some(limit))
@@ -42,6 +44,13 @@ pub fn sample(engine: &Engine, node: &Node, limit: u64) -> Result<Grid> {
         }
     }
     Ok(Grid { columns: found.names(), rows: found.rows })
+}
+
+/// A test such as `not_null` then selects whole rows, and not only the column that is null.
+fn as_if_storing_failures(job: &Job<'_>) -> Result<Runtime> {
+    let macros = [("should_store_failures".into(), true.into())].into_iter().collect();
+    let overrides = Some(Arc::new(Overrides { macros, ..Overrides::default() }));
+    Ok(Runtime { overrides, ..job.runtime(&Rendering::default())? })
 }
 
 fn read_only<T>(job: &Job<'_>, read: impl FnOnce() -> Result<T>) -> Result<T> {
