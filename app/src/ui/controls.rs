@@ -11,7 +11,6 @@ pub enum ButtonKind {
     /// The one action that the page is for.
     Primary,
     Danger,
-    Quiet,
 }
 
 /// A button. A link looks like one with `class="button"`.
@@ -32,7 +31,6 @@ pub fn Button(
         ButtonKind::Plain => "button",
         ButtonKind::Primary => "button primary",
         ButtonKind::Danger => "button danger",
-        ButtonKind::Quiet => "button quiet",
     };
     let click = move |event: leptos::ev::MouseEvent| {
         if busy.get_untracked() {
