@@ -1,3 +1,6 @@
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+
 use nix::sys::signal::Signal;
 use tidemark_tests::{Scratch, json, wait_until};
 
@@ -114,4 +117,19 @@ fn a_download_holds_no_formula() {
     let server = project.serve();
     assert_eq!(server.get("/downloads/seeds/notes").has_status(200).text(), expected);
     server.get("/downloads/seeds/absent").has_status(404);
+}
+
+#[test]
+fn an_oversized_upload_is_refused_before_it_is_sent() {
+    let project = Scratch::new(&[]);
+    let server = project.serve();
+    let host = server.url("").replace("http://", "");
+    let mut socket = TcpStream::connect(&host).unwrap();
+    write!(
+        socket,
+        "POST /uploads/seeds?file=a HTTP/1.1\r\nHost: {host}\r\nContent-Length: 260000000\r\n\r\n"
+    )
+    .unwrap();
+    let status = BufReader::new(socket).lines().next().unwrap().unwrap();
+    assert!(status.contains("413"), "{status}");
 }

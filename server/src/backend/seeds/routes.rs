@@ -3,9 +3,9 @@
 use std::io::BufWriter;
 
 use axum::Json;
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::{self, Path, Query};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::TryStreamExt;
 use serde::Deserialize;
@@ -30,11 +30,14 @@ pub fn routes() -> Routes {
     )
 }
 
-/// Streams a request's body to disk, and refuses it as soon as it is known to be too large.
+/// Refuses a body that its headers say is too large, before any of it is read.
+pub fn check_announced_size(headers: &HeaderMap) -> Result<()> {
+    let length = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    if length > Some(MAX_UPLOAD_BYTES) { Err(too_large()) } else { Ok(()) }
+}
+
+/// Streams a request's body to disk, up to the limit.
 pub async fn receive(body: Body) -> Result<NamedTempFile> {
-    if body.size_hint().lower() > MAX_UPLOAD_BYTES {
-        return Err(too_large());
-    }
     let file = NamedTempFile::new()?;
     let (mut out, mut chunks, mut bytes) =
         (tokio::fs::File::from_std(file.reopen()?), body.into_data_stream(), 0);
@@ -57,8 +60,10 @@ struct Named {
 async fn upload(
     extract::State(state): extract::State<State>,
     Query(Named { file }): Query<Named>,
+    headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Staged>, (StatusCode, Json<Diagnostic>)> {
+    check_announced_size(&headers).map_err(|error| (StatusCode::PAYLOAD_TOO_LARGE, Json(error)))?;
     let received = receive(body).await;
     let staged = received
         .and_then(|body| state.shared::<Staging>().hold(Held::File(tidemark_sheet::excerpt(&file), body)));
