@@ -65,6 +65,8 @@ fn mistakes_get_a_suggestion_and_unreadable_sql_is_unknown() {
 #[test]
 fn a_clicked_column_shows_its_lineage_and_an_inherited_description() {
     let project = library();
+    project.sql("create table public.loans (id int, fee int)");
+    project.run("build");
     let server = project.serve();
     let browser = Browser::open(&server, "/nodes/model.shop.billed?tab=columns");
     browser.sees("Charged in euros.").click_on("owed").sees_in(".column-trees", "rates.rate");

@@ -15,6 +15,12 @@ fn drifted() -> Scratch {
     project
 }
 
+/// A control that has scrolled under the header counts as in view, and the header takes the click.
+fn from_the_top(browser: &Browser) -> &Browser {
+    browser.settle().script("scrollTo(0, 0)");
+    browser
+}
+
 #[test]
 fn drift_is_found_explored_repaired_and_undone_in_a_browser() {
     let project = drifted();
@@ -27,11 +33,11 @@ fn drift_is_found_explored_repaired_and_undone_in_a_browser() {
         .sees("1–50 of 62")
         .assert_accessible();
     browser.click("[aria-label='Next page']").sees("51–62 of 62");
-    browser.click_on("state").sees_in("#rows del", "out").sees_in("#rows ins", "=<b>lost</b>");
-    browser.click("[aria-label^='2025-03-02']").sees_in("#rows tbody", "extra");
+    from_the_top(&browser).click_on("state").sees_in("#rows del", "out").sees_in("#rows ins", "=<b>lost</b>");
+    from_the_top(&browser).click("[aria-label^='2025-03-02']").sees_in("#rows tbody", "extra");
     assert_eq!(browser.texts("#rows tbody tr").len(), 1);
 
-    browser.click_on("Preview repair").sees("60 keys that the table lacks");
+    from_the_top(&browser).click_on("Preview repair").sees("60 keys that the table lacks");
     project.assert_rows("select count(*) from dev.loans", json!([[4]]));
     browser
         .click("dialog input[type=checkbox]")
@@ -42,7 +48,7 @@ fn drift_is_found_explored_repaired_and_undone_in_a_browser() {
         project.rows("select * from public.loans order by id")
     );
 
-    browser.click_on("Undo repair").click("dialog[open] .primary").sees("Drift in 62 keys");
+    from_the_top(&browser).click_on("Undo repair").click("dialog[open] .primary").sees("Drift in 62 keys");
     project.assert_rows("select count(*) from dev.loans", json!([[4]]));
     assert_eq!(browser.texts("[aria-label=Verdicts] .badge"), ["Drift", "Equal", "Drift"]);
 }
