@@ -41,7 +41,9 @@
   {% if datepart == 'day' -%}
     ({{ until }} - {{ since }})
   {%- elif datepart == 'week' -%}
-    (({{ until }} - {{ since }} - date_part('dow', {{ until }})::int + date_part('dow', {{ since }})::int) / 7)
+    {#- dbt counts one more when it goes back to the same weekday, and tables built by either must agree. -#}
+    (({{ until }} - {{ since }} - date_part('dow', {{ until }})::int + date_part('dow', {{ since }})::int) / 7
+      - (({{ until }} - {{ since }}) % 7 = 0 and ({{ first_date }}) > ({{ second_date }}))::int)
   {%- elif datepart == 'year' -%}
     ({{ change }})
   {%- elif datepart in within -%}
