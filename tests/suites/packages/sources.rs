@@ -38,7 +38,7 @@ fn commit(project: &Scratch, version: &str) -> String {
 fn a_git_package_is_locked_to_its_commit() {
     let project = Scratch::new(&[]);
     let list = |revision: &str| {
-        project.write("packages.yml", format!("packages: [{{git: upstream, subdirectory: pkg{revision}}}]"))
+        project.write("packages.yml", format!("packages: [{{git: upstream, subdirectory: pkg{revision}}}]"));
     };
     let first = commit(&project, "v1");
     list("");

@@ -24,11 +24,11 @@ impl Object for DataType {
     }
 
     fn method(&self, name: &str, call: &Call) -> Result<Option<Value>> {
-        let cell = call.pick(["d"])[0].or(());
+        let datum = call.pick(["d"])[0].or(());
         Ok(Some(match name {
-            "csvify" if Number::of(&cell).is_some() => value::to_text(&cell)?.into(),
-            "jsonify" | "csvify" => json_cell(&cell),
-            "cast" => cell,
+            "csvify" if Number::of(&datum).is_some() => value::to_text(&datum)?.into(),
+            "jsonify" | "csvify" => json_cell(&datum),
+            "cast" => datum,
             _ => return Ok(None),
         }))
     }
