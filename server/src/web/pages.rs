@@ -17,8 +17,8 @@ use tokio::sync::Semaphore;
 use super::assets;
 use crate::backend::State;
 
-/// A render holds one blocking thread while it waits for another, so renders must not take them all.
-static RENDERS: Semaphore = Semaphore::const_new(32);
+/// A render holds one blocking thread while it waits for another, and each thread keeps a heap of its own.
+static RENDERS: Semaphore = Semaphore::const_new(8);
 
 /// Everything comes from this server, apart from images that a description links to.
 const POLICY: &str = "default-src 'none'; style-src 'self'; style-src-attr 'unsafe-inline'; \

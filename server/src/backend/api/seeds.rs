@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::body::Body;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::{Extension, Json};
 use serde::Serialize;
 use tidemark_diagnostic::{Diagnostic, Result};
@@ -15,7 +15,7 @@ use utoipa::ToSchema;
 use super::error::{InPath, InQuery};
 use super::{Answer, ApiError, Server, ask};
 use crate::backend::State;
-use crate::backend::seeds::receive;
+use crate::backend::seeds::{check_announced_size, receive};
 
 const NAMED_CELLS: usize = 50;
 
@@ -92,9 +92,12 @@ pub async fn upload_seed(
     Extension(caller): Extension<Caller>,
     name: InPath<String>,
     query: InQuery<BTreeMap<String, String>>,
+    headers: HeaderMap,
     body: Body,
 ) -> Answer<SeedLoad> {
     let (seed, options) = (name?.0, Options::read(query?.0)?);
+    check_announced_size(&headers)
+        .map_err(|diagnostic| ApiError { status: StatusCode::PAYLOAD_TOO_LARGE, diagnostic })?;
     let file = receive(body).await.map_err(|diagnostic| {
         let status =
             if diagnostic == too_large() { StatusCode::PAYLOAD_TOO_LARGE } else { StatusCode::BAD_REQUEST };

@@ -3,7 +3,7 @@
 mod routes;
 mod staging;
 
-pub use routes::{receive, routes};
+pub use routes::{check_announced_size, receive, routes};
 use tidemark_app::Problem;
 use tidemark_app::seeds::{Proposal, Seeds};
 use tidemark_diagnostic::Result;
