@@ -2,7 +2,7 @@ about: >-
   Whichever way a type changes, stored and incoming values keep every digit. A column is left alone
   while the new values fit it. A project view of a dropped column does not stop the change.
 dbt: differs
-dbt_does: Rounds incoming values under ignore, and stored ones under sync_all_columns.
+dbt_does: Fails to drop the column that the view reads.
 files:
   macros/load.sql: |
     {% macro load(mode) %}
