@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use futures::TryStreamExt;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{AssertSqlSafe, Connection as _, Either, PgConnection};
 use tidemark_diagnostic::Result;
 use tokio::runtime::Runtime;
@@ -119,12 +119,26 @@ pub(crate) async fn run_batch(sqlx: &mut PgConnection, sql: &str) -> sqlx::Resul
 }
 
 async fn connect(options: &PgConnectOptions, limit: Duration) -> sqlx::Result<(PgConnection, i32, bool)> {
-    let mut sqlx = tokio::time::timeout(limit, PgConnection::connect_with(options))
+    let mut sqlx = tokio::time::timeout(limit, handshake(options))
         .await
         .map_err(|_| std::io::Error::other(format!("no answer within {} s", limit.as_secs())))??;
     let sql = "select pg_backend_pid(), to_regclass('pg_catalog.pg_dist_partition') is not null";
     let found = run_batch(&mut sqlx, sql).await?.pop().unwrap_or_default();
     Ok((sqlx, found.parse(0, 0).unwrap_or_default(), found.is_true(0, 1)))
+}
+
+/// Like libpq, `prefer` does without TLS when its handshake fails, as it does on the version 1
+/// certificate that Citus makes for itself.
+async fn handshake(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
+    match PgConnection::connect_with(options).await {
+        Err(sqlx::Error::Io(error))
+            if error.kind() == std::io::ErrorKind::InvalidData
+                && matches!(options.get_ssl_mode(), PgSslMode::Prefer) =>
+        {
+            PgConnection::connect_with(&options.clone().ssl_mode(PgSslMode::Disable)).await
+        }
+        other => other,
+    }
 }
 
 async fn request_cancel(options: &PgConnectOptions, pid: i32) -> sqlx::Result<()> {
