@@ -67,3 +67,10 @@ fn a_taken_port_and_a_broken_project_are_explained() {
     project.write("models/a.sql", "select {{ ref('b') }}");
     project.try_run("serve --port 0").exits(2).says("models/a.sql:1");
 }
+
+#[test]
+fn a_model_without_a_table_lists_the_columns_of_its_sql() {
+    let project = Scratch::new(&[("models/a.sql", "select 1 as only_in_sql")]);
+    let page = project.serve().get("/nodes/model.shop.a?tab=columns");
+    page.says("Not built yet").says("column=only_in_sql");
+}

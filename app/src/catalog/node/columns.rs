@@ -75,7 +75,7 @@ fn rows(shared: Shared, column: ColumnDetail) -> AnyView {
     let href = move || shared.unfolded.href(&if is_open.get() { String::new() } else { name.get_value() });
     let mark = match (column.absent, column.undocumented) {
         (true, _) => Some(view! { <Badge tone=Tone::Warn label="Not in the table" title="A properties file names this column, and the table lacks it" /> }.into_any()),
-        (_, true) => Some(view! { <span class="tag" title="The table has this column, and no properties file names it">"Undocumented"</span> }.into_any()),
+        (_, true) => Some(view! { <span class="tag" title="No properties file names this column">"Undocumented"</span> }.into_any()),
         _ => None,
     };
     let cells = view! {

@@ -16,13 +16,14 @@ use std::sync::Arc;
 use axum::extract;
 use axum::response::Response;
 use tidemark_app::catalog::{
-    Branch, BranchRequest, Catalog, Code, HISTORY_LENGTH, Hit, Inherited, NodeDetail, Outcome, Overview,
-    Presence, SAMPLE_ROWS,
+    Branch, BranchRequest, Catalog, Code, ColumnDetail, HISTORY_LENGTH, Hit, Inherited, Kind, NodeDetail,
+    Outcome, Overview, Presence, SAMPLE_ROWS,
 };
 use tidemark_app::links::Venue;
 use tidemark_app::ui::Tone;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_engine::catalog::{self, Table};
+use tidemark_engine::columns::ColumnLineage;
 use tidemark_engine::{Engine, housekeeping};
 use tidemark_project::Node;
 use tidemark_report::access::Role;
@@ -86,7 +87,12 @@ impl Catalog for State {
         let (table, presence) =
             node.and_then(|node| look_at(&self.workspace.engine(), node).ok()).unwrap_or_default();
         let describer = Describer { directory: &vitals.directory, venue: Venue::Server };
-        Some(NodeDetail { presence, ..describer.detail(position, table.as_ref(), &vitals.health) })
+        let mut detail =
+            NodeDetail { presence, ..describer.detail(position, table.as_ref(), &vitals.health) };
+        if table.is_none() && vitals.trouble.is_none() && detail.node.kind == Kind::Model {
+            add_selected_columns(&mut detail, &self.column_lineage());
+        }
+        Some(detail)
     }
 
     fn branch(&self, request: &BranchRequest) -> Branch {
@@ -136,6 +142,15 @@ impl Catalog for State {
     fn plan(&self, unique_id: &str) -> Result<QueryPlan> {
         self.with_node(unique_id, |engine, node, _| housekeeping::plan(engine, node))
     }
+}
+
+/// A model that is ephemeral or not built has no table, but its SQL names its columns.
+fn add_selected_columns(detail: &mut NodeDetail, lineage: &ColumnLineage) {
+    let Some(node) = lineage.project().by_unique_id(&detail.node.id) else { return };
+    let undeclared = lineage.columns(node).iter().filter(|name| node.column(name).is_none());
+    let column =
+        |name: &String| ColumnDetail { name: name.clone(), undocumented: true, ..ColumnDetail::default() };
+    detail.columns.extend(undeclared.map(column));
 }
 
 fn look_at(engine: &Engine, node: &Node) -> Result<(Option<Table>, Presence)> {
