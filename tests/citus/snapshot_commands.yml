@@ -41,7 +41,10 @@ steps:
   - query: select (select count(*) from dev.spread), (select count(*) from dev.copied where dbt_valid_to is null)
     rows: [[4, 4]]
   - sql: insert into dev.spread select * from dev.spread where id = 2
+  - sql: insert into dev.copied select * from dev.copied where id = 1
   - run: snapshot --check
     exit: 1
+  - run: snapshot mend copied
+  - run: snapshot mend copied --apply
   - run: snapshot mend spread --apply
   - run: snapshot --check

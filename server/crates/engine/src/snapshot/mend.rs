@@ -194,12 +194,16 @@ impl Repair {
             _ => name.to_string(),
         });
         let (names, mended) = (names.format(", ").to_string(), mended.format(", "));
-        let (matched, equal) = table.key_match_for(&self.keys)?.against_table(&self.distinct_keys(), "");
+        let faulty = format!("select * from {}", self.distinct_keys());
+        let faulty = table.layout.stage(&table.session, relation, &faulty, &table.settings.key_names())?;
+        let (matched, equal) =
+            table.key_match_for(&self.keys)?.against_table(&faulty.relation.to_string(), "");
         table.session.batch(&format!(
             "create table {backup} as select {names} from {versions};
              delete from {relation} using {matched} where {equal};
              insert into {relation} ({names}) select {mended} from {versions} where not tidemark_is_copy"
         ))?;
+        faulty.discard(&table.session);
         Ok(backup)
     }
 }

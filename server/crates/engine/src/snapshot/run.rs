@@ -27,6 +27,7 @@ pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
 /// What a run would do now. Nothing is written, and no hook runs.
 pub fn preview(job: &Job<'_>, slice: Slice) -> Result<Preview> {
     job.session.rehearse(Isolation::ReadCommitted, || {
+        job.session.ready_to_change(&job.relation())?;
         let mut sides = Sides::read(job)?;
         let store = Store::open_existing(&job.session).ok().flatten().filter(|_| sides.exists);
         let previous =

@@ -100,6 +100,12 @@ fn remove(job: &Job<'_>, table: &Table) -> Result<()> {
 fn restore_versions(table: &Table, run: i64) -> Result<()> {
     let (relation, meta, journal) = (&table.relation, &table.settings.meta, Store::snapshot_changes(run));
     let (id, to, to_type) = (&meta.id, &meta.valid_to, table.type_of(&meta.valid_to));
+    // A table that is copied to every node can only be changed from another such table.
+    let dialect = table.layout.dialect();
+    let copy = (!dialect.stages_in_temporary_tables() && dialect.join_column().is_none())
+        .then(|| table.layout.stage(&table.session, relation, &journal, &[]))
+        .transpose()?;
+    let journal = copy.as_ref().map_or(journal, |copy| copy.relation.to_string());
     let sql = format!(
         "delete from {relation} where {id} in (select opened_id from {journal} as run);
          update {relation} as history set {to} = run.was
@@ -107,7 +113,11 @@ fn restore_versions(table: &Table, run: i64) -> Result<()> {
                from {journal} as run) as run
          where coalesce(history.{id}, '') = run.closed_id and history.{to} is not distinct from run.became"
     );
-    table.session.batch(&sql).map(drop)
+    table.session.batch(&sql)?;
+    if let Some(copy) = copy {
+        copy.discard(&table.session);
+    }
+    Ok(())
 }
 
 fn restore_columns(job: &Job<'_>, table: &Table, undo: &Undo) -> Result<()> {
