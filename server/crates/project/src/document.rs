@@ -24,7 +24,8 @@ impl Document {
     /// `None` if the file is not a YAML mapping; the reason is among the problems.
     pub fn parse(file: Arc<SourceFile>, scope: YamlScope, problems: &Arc<Problems>) -> Option<Self> {
         let parse = if scope.holds_secrets { yaml::parse_secret } else { yaml::parse };
-        let parsed = problems.keep(parse(&file.text, &file.shown_path))?;
+        // As in dbt, a block of text at the very end of a file has no closing line break.
+        let parsed = problems.keep(parse(file.text.trim_end(), &file.shown_path))?;
         for duplicate in parsed.duplicate_keys {
             problems.warn("DuplicateYAMLKeysDeprecation", duplicate);
         }

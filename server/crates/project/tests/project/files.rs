@@ -67,3 +67,10 @@ fn packages_must_be_installed_and_fit_the_version() {
         .write("dbt_packages/kit/dbt_project.yml", "name: kit\nrequire-dbt-version: ['>=0.20.0', '<1.0.0']");
     assert_says(&folder.errors(), &["dbt_packages/kit/dbt_project.yml:2", "--no-version-check"]);
 }
+
+#[test]
+fn a_description_that_ends_its_file_is_the_one_dbt_reads() {
+    let properties = "models:\n- name: a\n  description: |\n    Hi\n\n";
+    let project = Folder::new(&[("models/a.sql", "select 1"), ("models/a.yml", properties)]).load();
+    assert_eq!(node(&project, "a").description, "Hi");
+}
