@@ -13,8 +13,10 @@ use crate::{Job, Stages};
 
 /// What [`mend`] would do now.
 pub fn preview_mend(job: &Job<'_>, slice: Slice) -> Result<Mending> {
-    job.session
-        .rehearse(Isolation::ReadCommitted, || Repair::plan(job, Table::require(job)?)?.describe(slice))
+    job.session.rehearse(Isolation::ReadCommitted, || {
+        job.session.ready_to_change(&job.relation())?;
+        Repair::plan(job, Table::require(job)?)?.describe(slice)
+    })
 }
 
 /// With `token`, only if the table is still as that preview found it.
@@ -30,7 +32,7 @@ pub fn mend(job: &Job<'_>, token: Option<&str>) -> Result<Mending> {
             );
         }
         let backup = (!mending.findings.is_empty()).then(|| repair.apply()).transpose()?;
-        job.session.batch(&format!("drop table {}, {}", repair.keys, repair.versions))?;
+        job.session.batch(&format!("drop table {}; drop table {}", repair.keys, repair.versions))?;
         remember(job, &[]);
         Ok(Mending { backup: backup.as_ref().map(Relation::label), ..mending })
     })
@@ -50,23 +52,22 @@ impl Repair {
         Table::allow_large_queries(&table.session);
         table.find_former_markers()?;
         let token = table.fingerprint()?.token;
-        let (keys, versions) =
-            (Relation::temporary("tidemark_faulty"), Relation::temporary("tidemark_mended"));
+        let keys = table
+            .layout
+            .stage(&table.session, &table.relation, &faults(&table), &table.settings.key_names())?
+            .relation;
+        let versions = Relation::temporary("tidemark_mended");
         let repair = Self { table, token, keys, versions };
-        let stage = |relation: &Relation, query: String| {
-            repair
-                .table
-                .session
-                .batch(&format!("create temporary table {} as {query}; analyze {relation}", relation.name))
+        let stage = |stored: &str| {
+            let (name, query) = (&repair.versions.name, repair.mended_versions(stored));
+            job.session.batch(&format!("create temporary table {name} as {query}"))
         };
-        stage(&repair.keys, faults(&repair.table))?;
         // The source only breaks ties, so a history can be mended while its source cannot be read.
-        let with_source =
-            || stage(&repair.versions, repair.mended_versions(&repair.stored_beside_source(job)?));
+        let with_source = || stage(&repair.stored_beside_source(job)?);
         if job.session.attempt(with_source).is_err() {
             let stored =
                 format!("select *, false as tidemark_is_current from ({}) as history", repair.stored()?);
-            stage(&repair.versions, repair.mended_versions(&stored))?;
+            stage(&stored)?;
         }
         Ok(repair)
     }
@@ -194,16 +195,12 @@ impl Repair {
             _ => name.to_string(),
         });
         let (names, mended) = (names.format(", ").to_string(), mended.format(", "));
-        let faulty = format!("select * from {}", self.distinct_keys());
-        let faulty = table.layout.stage(&table.session, relation, &faulty, &table.settings.key_names())?;
-        let (matched, equal) =
-            table.key_match_for(&self.keys)?.against_table(&faulty.relation.to_string(), "");
+        let (matched, equal) = table.key_match_for(&self.keys)?.against_table(&self.distinct_keys(), "");
         table.session.batch(&format!(
             "create table {backup} as select {names} from {versions};
              delete from {relation} using {matched} where {equal};
              insert into {relation} ({names}) select {mended} from {versions} where not tidemark_is_copy"
         ))?;
-        faulty.discard(&table.session);
         Ok(backup)
     }
 }
