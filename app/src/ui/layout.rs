@@ -24,8 +24,12 @@ pub fn Page(
     wide: bool,
     children: Children,
 ) -> impl IntoView {
+    let text = move || format!("{} · Tidemark", title.try_get().unwrap_or_default());
+    // The server reads a title after rendering, outside this request's signals, so it gets plain text.
+    #[cfg(feature = "ssr")]
+    let text = text();
     view! {
-        <Title text=move || format!("{} · Tidemark", title.try_get().unwrap_or_default()) />
+        <Title text />
         <div class="page" class:wide=wide>
             <div class="page-header">
                 <div class="page-heading">
