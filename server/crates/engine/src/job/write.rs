@@ -54,7 +54,7 @@ impl Job<'_> {
         self.run_hooks(&pre_hooks, false, "pre-hook")?;
         let written = self.session.transaction(|| {
             self.session.lock(&self.relation());
-            self.session.ready_to_change(&self.relation())?;
+            self.ready_to_change()?;
             if stages.compile && self.node.has_code() {
                 self.compile()?;
             }

@@ -32,6 +32,17 @@ impl Job<'_> {
         Ok(swap.deadline(deadline))
     }
 
+    /// A table that stays on Citus's coordinator is left out: once readied, a transaction cannot join a
+    /// reference table with a local one that it has just made.
+    pub(crate) fn ready_to_change(&self) -> Result<()> {
+        let (session, relation) = (&self.session, self.relation());
+        let is_placed = session.has_citus()?
+            && (self.node.config.materialized() == "view"
+                || self.layout()?.citus.is_some()
+                || Layout::of(session, &relation)?.citus.is_some());
+        if is_placed { session.ready_to_change(&relation) } else { Ok(()) }
+    }
+
     /// How the node's table is to be created. For one that exists, see [`Layout::of`].
     pub fn layout(&self) -> Result<Layout> {
         Ok(Layout {
