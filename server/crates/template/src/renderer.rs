@@ -140,6 +140,11 @@ impl Renderer {
         Some(found)
     }
 
+    /// Gives `name` a new meaning for the rest of this renderer's work.
+    pub(crate) fn define(&self, name: &str, value: Value) {
+        self.0.record.lock().names.insert(name.into(), value);
+    }
+
     /// The unique ids of the macros called so far, directly or not, in the order of their first calls.
     pub fn macros_called(&self) -> Vec<String> {
         self.0.record.lock().called.values().map(Macro::unique_id).collect()

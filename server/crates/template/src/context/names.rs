@@ -72,7 +72,14 @@ impl Object for Names {
         Some(name.as_str().and_then(|name| self.attribute(name)).is_some())
     }
 
+    /// Packages keep what they know about one node in its context, with `context.update`.
     fn method(&self, name: &str, call: &Call) -> Result<Option<Value>> {
+        if name == "update" && self.with_macros {
+            for (key, entry) in value::Dict::from_call(call)?.pairs() {
+                self.renderer.define(&value::to_text(&key)?, entry);
+            }
+            return Ok(Some(Value::from(())));
+        }
         get(self, name, call)
     }
 }
