@@ -19,10 +19,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 ///
 /// It goes through a temporary file, so that a failure is an error and not a short file, and a slow
 /// client holds no connection to the database.
-pub async fn csv(
-    name: &str,
-    write: impl FnOnce(&mut dyn Write) -> Result<()> + Send + 'static,
-) -> Response {
+pub async fn csv(name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()> + Send + 'static) -> Response {
     let spooled = blocking(|| {
         let mut file = tempfile::tempfile()?;
         let mut out = BufWriter::new(&file);

@@ -76,10 +76,9 @@ impl Session {
     fn mark(&self, savepoint: &str) -> Result<()> {
         match self.batch(savepoint) {
             Err(error) if error.has_code(sqlstate::NO_TRANSACTION) && self.state().depth == 1 => {
-                let mut state = self.state();
-                state.failure = None;
-                state.deferred = state.opening.clone();
-                drop(state);
+                let opening = self.state().opening.clone();
+                self.state().failure = None;
+                self.state().deferred = opening;
                 self.batch(savepoint).map(drop)
             }
             other => other.map(drop),

@@ -27,10 +27,12 @@ pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, renderi
     if rendering.full_refresh {
         runtime.flags = Arc::new(Flags { full_refresh: true, ..(*runtime.flags).clone() });
         let macros = [("is_incremental".into(), false.into()), ("should_full_refresh".into(), true.into())];
-        runtime.overrides = Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
+        runtime.overrides =
+            Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
     }
     let options = run.options();
-    let sample = options.sample.filter(|_| node.is_some_and(|node| node.kind == tidemark_project::NodeKind::Model));
+    let sample =
+        options.sample.filter(|_| node.is_some_and(|node| node.kind == tidemark_project::NodeKind::Model));
     let span = match (rendering.batch.as_ref().map(|batch| (batch.start, batch.end)), sample) {
         (Some(batch), Some(sample)) => Some((batch.0.max(sample.0), batch.1.min(sample.1))),
         (batch, sample) => batch.or(sample),
