@@ -28,6 +28,7 @@ use crate::terminal::Terminal;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    hide_caught_panics();
     if let Err(error) = load_dot_env() {
         clap::Error::raw(clap::error::ErrorKind::Io, format!("{error}\n")).exit();
     }
@@ -39,6 +40,16 @@ fn main() {
     let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&cli, words));
     drop(command.map(std::thread::JoinHandle::join));
     std::process::exit(Exit::Aborted as i32);
+}
+
+/// The YAML parser panics on a few malformed tags, which its caller catches and reports as a mistake.
+fn hide_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("libyaml-safer")) {
+            report(panic);
+        }
+    }));
 }
 
 /// The nearest `.env`, from the working folder upwards, supplies the variables that are not set.
