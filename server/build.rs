@@ -20,7 +20,8 @@ const WASM_INPUTS: [&str; 6] =
     ["app", "frontend", "server/crates/diagnostic", "server/crates/report", "Cargo.toml", "Cargo.lock"];
 
 fn main() -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("the server is outside its workspace")?;
+    let server = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let root = server.parent().ok_or("the server is outside its workspace")?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let release = env::var("PROFILE")? == "release";
     let assets = out.join("assets");
