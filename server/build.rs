@@ -107,21 +107,26 @@ fn asset_table(assets: &Path, compress: bool) -> Result<String> {
         let content = fs_err::read(&file)?;
         hash.update(&content);
         let name = file.strip_prefix(assets)?.display().to_string();
-        let gzip = if compress {
-            let mut encoder =
-                GzEncoder::new(fs_err::File::create(format!("{}.gz", file.display()))?, Compression::best());
-            encoder.write_all(&content)?;
-            encoder.finish()?;
-            format!("Some({})", include(&format!("{name}.gz")))
-        } else {
-            "None".to_owned()
-        };
-        writeln!(entries, "Asset {{ name: {name:?}, content: {}, gzip: {gzip} }},", include(&name))?;
+        let mut packed = String::new();
+        for (encoding, bytes) in if compress { compressions(&content)? } else { Vec::new() } {
+            fs_err::write(assets.join(format!("{name}.{encoding}")), bytes)?;
+            write!(packed, "({encoding:?}, {}),", include(&format!("{name}.{encoding}")))?;
+        }
+        writeln!(entries, "Asset {{ name: {name:?}, content: {}, packed: &[{packed}] }},", include(&name))?;
     }
     let hash = hex::encode(&hash.finalize()[..8]);
     Ok(format!(
         "pub const FOLDER: &str = \"/assets/{hash}\";\npub static ASSETS: &[Asset] = &[\n{entries}];\n"
     ))
+}
+
+/// Smallest first. Browsers ask for Brotli only on loopback and over HTTPS.
+fn compressions(content: &[u8]) -> Result<Vec<(&'static str, Vec<u8>)>> {
+    let mut brotli = Vec::new();
+    brotli::BrotliCompress(&mut &*content, &mut brotli, &brotli::enc::BrotliEncoderParams::default())?;
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
+    gzip.write_all(content)?;
+    Ok(vec![("br", brotli), ("gzip", gzip.finish()?)])
 }
 
 fn include(name: &str) -> String {

@@ -8,7 +8,8 @@ use axum::response::{IntoResponse, Response};
 pub struct Asset {
     pub name: &'static str,
     pub content: &'static [u8],
-    gzip: Option<&'static [u8]>,
+    /// By content encoding, smallest first.
+    packed: &'static [(&'static str, &'static [u8])],
 }
 
 // Defines `ASSETS`, and `FOLDER`: their address, which holds a hash of them all.
@@ -26,8 +27,8 @@ pub(super) async fn serve(Path((version, name)): Path<(String, String)>, headers
         (VARY, "accept-encoding"),
     ];
     let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    match asset.gzip.filter(|_| accepted.contains("gzip")) {
-        Some(gzip) => (common, [(CONTENT_ENCODING, "gzip")], gzip).into_response(),
+    match asset.packed.iter().find(|(encoding, _)| accepted.contains(encoding)) {
+        Some(&(encoding, bytes)) => (common, [(CONTENT_ENCODING, encoding)], bytes).into_response(),
         None => (common, asset.content).into_response(),
     }
 }

@@ -61,7 +61,7 @@ fn versions(subject: &Subject, suspects: &Suspects) -> String {
     )
 }
 
-/// The same with each key's totals.
+/// The same with each key's totals, for the few keys of the suspect buckets that do differ.
 fn keyed(subject: &Subject) -> String {
     let key = names(subject.key.iter().copied());
     // Rows that differ only within a tolerance must come out in the same order on both sides.
@@ -72,10 +72,10 @@ fn keyed(subject: &Subject) -> String {
     format!(
         "select *, sum(stored) over k as key_stored, sum(expected) over k as key_expected,
                 sum(batched) over k as key_batched, sum(stored - retained) over k as key_replaced,
-                bool_and(stored = expected) over k as is_same,
                 bool_and((stored > 0) = (expected > 0)) over k as has_same_rows,
                 dense_rank() over (order by {key}) as id, row_number() over (order by {order}) as position
-         from versions window k as (partition by {key})"
+         from (select *, bool_and(stored = expected) over (partition by {key}) as is_same from versions) as marked
+         where not is_same window k as (partition by {key})"
     )
 }
 
@@ -94,7 +94,7 @@ fn unmatched(subject: &Subject) -> String {
                 array[{cells}] as cells, {day}::text as day,
                 row_number() over (partition by id, is_next, held > expected order by position) as pair
          from keyed cross join lateral (values (false, stored), (true, retained + incoming * {copies})) as at (is_next, held)
-         where not is_same and held <> expected and (key_batched > 0 or not is_next)"
+         where held <> expected and (key_batched > 0 or not is_next)"
     )
 }
 
