@@ -28,6 +28,9 @@ use crate::terminal::Terminal;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    // Huge pages would inflate each thread's heap, and are slow to fault in on virtual machines.
+    #[cfg(target_os = "linux")]
+    let _ = nix::sys::prctl::set_thp_disable(true);
     hide_caught_panics();
     if let Err(error) = load_dot_env() {
         clap::Error::raw(clap::error::ErrorKind::Io, format!("{error}\n")).exit();

@@ -82,9 +82,6 @@ pub async fn serve(
     state: &State,
     on_ready: impl FnOnce(),
 ) -> Result<()> {
-    // Huge pages speed up one command, but here they would inflate the heap of each of many threads.
-    #[cfg(target_os = "linux")]
-    let _ = nix::sys::prctl::set_thp_disable(true);
     let settings = state.shared::<LiveSettings>();
     settings.refresh(state.workspace.root());
     settings.problem().map_or(Ok(()), Err)?;
