@@ -87,12 +87,14 @@ pub async fn serve(
     settings.problem().map_or(Ok(()), Err)?;
     let address = listener.local_addr()?;
     state.shared::<Listening>().0.get_or_init(|| address);
+    let checks = tower::ServiceBuilder::new()
+        .layer(from_fn_with_state(state.clone(), limits::enforce))
+        .layer(from_fn_with_state(state.clone(), access::guard))
+        .layer(CatchPanicLayer::new());
     let guarded = routes
         .merge(access::public_routes())
         .route("/healthz", get(health::check))
-        .layer(CatchPanicLayer::new())
-        .layer(from_fn_with_state(state.clone(), access::guard))
-        .layer(from_fn_with_state(state.clone(), limits::enforce))
+        .layer(checks)
         .layer(RequestBodyTimeoutLayer::new(BODY_SILENCE))
         .layer(from_fn(logs::log_request))
         .with_state(state.clone());
