@@ -1,5 +1,6 @@
 //! dbt's smaller commands, its flags, and what they print.
 
+mod artifacts;
 mod connections;
 
 use tidemark_tests::{Process, Scratch, Value, json};

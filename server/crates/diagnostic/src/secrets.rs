@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::{PoisonError, RwLock};
 
+use serde::Serialize;
+use serde_json::Value;
+
 const MASK: &str = "*****";
 
 /// Longest first, so that a secret which contains another is masked whole.
@@ -22,6 +25,31 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     secrets.iter().fold(Cow::Borrowed(text), |text, secret| {
         if text.contains(secret) { Cow::Owned(text.replace(secret, MASK)) } else { text }
     })
+}
+
+/// `value` as JSON, masked string by string. Masking the finished text would miss a secret that JSON
+/// escapes, and one such as `1` would break it.
+pub fn masked_json(value: &impl Serialize) -> serde_json::Result<String> {
+    let plain = serde_json::to_string(value)?;
+    let is_there = |secret: &String| {
+        let quoted = Value::from(secret.as_str()).to_string();
+        plain.contains(&quoted[1..quoted.len() - 1])
+    };
+    if !SECRETS.read().unwrap_or_else(PoisonError::into_inner).iter().any(is_there) {
+        return Ok(plain);
+    }
+    serde_json::to_string(&mask_strings(serde_json::to_value(value)?))
+}
+
+fn mask_strings(value: Value) -> Value {
+    match value {
+        Value::String(text) => mask(&text).into(),
+        Value::Array(items) => items.into_iter().map(mask_strings).collect(),
+        Value::Object(entries) => {
+            entries.into_iter().map(|(key, value)| (mask(&key).into_owned(), mask_strings(value))).collect()
+        }
+        other => other,
+    }
 }
 
 /// A password, which cannot be printed by accident.

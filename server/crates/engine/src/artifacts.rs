@@ -98,27 +98,35 @@ struct Response<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    rows_affected: Option<u64>,
+    rows_affected: Option<i64>,
+}
+
+impl<'a> Response<'a> {
+    fn of(result: &'a NodeResult) -> Self {
+        let message = result.message.as_deref().filter(|_| result.status == Status::Success);
+        // PostgreSQL's reply without its counts. A message in Tidemark's own words has no such code.
+        let code = message.map(|reply| reply.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' '));
+        let code = code.filter(|code| code.chars().all(|c| c.is_ascii_uppercase() || c == ' '));
+        // dbt's driver counts -1 rows for a statement that has none.
+        Self { message, code, rows_affected: result.rows.map(u64::cast_signed).or(code.map(|_| -1)) }
+    }
 }
 
 impl<'a> From<&'a NodeResult> for RunResult<'a> {
     fn from(result: &'a NodeResult) -> Self {
-        let reply = result.message.as_deref().filter(|_| result.status == Status::Success);
+        let has_code = matches!(result.kind.as_str(), "model" | "snapshot" | "test" | "analysis");
+        let is_compiled = result.compiled_sql.is_some();
         let error = result.error.as_ref().filter(|_| result.failures.is_none() || result.message.is_none());
         Self {
             status: result.status,
             timing: Timing::of(result),
             thread_id: format!("Thread-{}", result.thread),
             execution_time: result.seconds(),
-            adapter_response: Response {
-                message: reply,
-                code: reply.map(|reply| reply.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ')),
-                rows_affected: result.rows,
-            },
+            adapter_response: Response::of(result),
             message: error.map(ToString::to_string).or_else(|| result.message.clone()),
             failures: result.failures,
             unique_id: &result.unique_id,
-            compiled: result.compiled_sql.is_some().then_some(true),
+            compiled: (has_code || is_compiled).then_some(is_compiled),
             compiled_code: result.compiled_sql.as_deref(),
             relation_name: result.relation.as_deref(),
             batch_results: result.detail.as_ref().and_then(|detail| detail.get("batch_results")).cloned(),
@@ -156,9 +164,9 @@ fn write_run_results(run: &Run, results: &[NodeResult]) -> Result<()> {
 
 /// Secrets are masked, and a reader never finds the file half written.
 pub fn write_json(path: &Path, artifact: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string(artifact).context(format!("cannot write {}", path.display()))?;
+    let json = secrets::masked_json(artifact).context(format!("cannot write {}", path.display()))?;
     let partial = path.with_extension(format!("{}.partial", uuid::Uuid::new_v4().simple()));
-    create(&partial)?.write_all(secrets::mask(&json).as_bytes())?;
+    create(&partial)?.write_all(json.as_bytes())?;
     Ok(fs_err::rename(partial, path)?)
 }
 

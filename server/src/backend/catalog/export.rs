@@ -100,8 +100,8 @@ fn data_files(engine: &Engine, tables: &Tables) -> Result<Vec<DataFile>> {
 }
 
 fn data_file(name: String, content: &impl Serialize) -> Result<DataFile> {
-    let json = serde_json::to_string(content).context(format!("cannot write {name}"))?;
-    Ok((name, secrets::mask(&json).into_owned()))
+    let json = secrets::masked_json(content).context(format!("cannot write {name}"))?;
+    Ok((name, json))
 }
 
 fn one_file(data: Vec<DataFile>) -> String {

@@ -1,12 +1,10 @@
 //! Writes a large JSON object piece by piece, serialising in parallel and masking secrets.
 
-use std::borrow::Cow;
-use std::io::{Error, Result, Write};
+use std::io::{Result, Write};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::ser::Formatter;
-use tidemark_diagnostic::secrets::mask;
+use tidemark_diagnostic::secrets::masked_json;
 
 /// Entries that one thread serialises at a time.
 const PIECE: usize = 128;
@@ -44,7 +42,7 @@ impl<W: Write> ObjectWriter<W> {
         self.out.write_all(b"{")?;
         for window in items.chunks(WINDOW) {
             let pieces = window.par_chunks(PIECE).map(|piece| masked_json(&Entries(piece, &entry)));
-            for piece in pieces.collect::<Result<Vec<String>>>()? {
+            for piece in pieces.collect::<serde_json::Result<Vec<String>>>()? {
                 let entries =
                     piece.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
                 self.out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
@@ -66,24 +64,4 @@ impl<'a, T, V: Serialize, F: Fn(&'a T) -> (&'a String, V)> Serialize for Entries
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(&self.1))
     }
-}
-
-/// Masks inside strings only, so that a secret such as `1` cannot break the JSON.
-struct Masking;
-
-impl Formatter for Masking {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> Result<()> {
-        writer.write_all(mask(fragment).as_bytes())
-    }
-}
-
-/// Masking string by string is slow, so it is done only when a secret is there.
-fn masked_json(value: &impl Serialize) -> Result<String> {
-    let plain = serde_json::to_string(value)?;
-    if let Cow::Borrowed(_) = mask(&plain) {
-        return Ok(plain);
-    }
-    let mut masked = Vec::with_capacity(plain.len());
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut masked, Masking))?;
-    String::from_utf8(masked).map_err(Error::other)
 }
