@@ -2,5 +2,6 @@
 
 mod folders;
 mod hub;
+mod outages;
 mod registry;
 mod sources;

@@ -13,14 +13,24 @@ use tidemark_tests::{Output, Process, Scratch};
 pub struct Registry {
     pub address: String,
     replies: Arc<Mutex<HashMap<String, Vec<u8>>>>,
+    failures: Arc<Mutex<Vec<Failure>>>,
+}
+
+struct Failure {
+    path: &'static str,
+    status: &'static str,
+    body: Vec<u8>,
 }
 
 impl Registry {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let registry =
-            Self { address: format!("http://{}", listener.local_addr().unwrap()), replies: Arc::default() };
-        let replies = registry.replies.clone();
+        let registry = Self {
+            address: format!("http://{}", listener.local_addr().unwrap()),
+            replies: Arc::default(),
+            failures: Arc::default(),
+        };
+        let (replies, failures) = (registry.replies.clone(), registry.failures.clone());
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let head: Vec<_> = BufReader::new(&stream)
@@ -30,7 +40,9 @@ impl Registry {
                     .collect();
                 let path = head[0].split([' ', '?']).nth(1).unwrap();
                 let reply = replies.lock().unwrap().get(path).cloned();
-                let (status, body) = reply.map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
+                let usual = reply.map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
+                let failure = failures.lock().unwrap().extract_if(.., |failure| failure.path == path).next();
+                let (status, body) = failure.map_or(usual, |failure| (failure.status, failure.body));
                 write!(
                     stream,
                     "HTTP/1.1 {status}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n",
@@ -47,6 +59,11 @@ impl Registry {
     pub fn put(&self, path: &str, body: impl Into<Vec<u8>>) -> String {
         self.replies.lock().unwrap().insert(path.to_owned(), body.into());
         format!("{}{path}", self.address)
+    }
+
+    /// Comes before the usual reply, after any earlier failures. Headers may follow the `status`.
+    pub fn fail_once(&self, path: &'static str, status: &'static str, body: impl Into<Vec<u8>>) {
+        self.failures.lock().unwrap().push(Failure { path, status, body: body.into() });
     }
 
     /// Changes the JSON at `/api/v1/<name>.json`.
@@ -92,15 +109,19 @@ pub fn package_archive(name: &str, version: &str) -> Vec<u8> {
     ])
 }
 
-/// A file whose text is `-> target` becomes a symbolic link. Names are not checked.
+/// A file whose text is `-> target` becomes a symbolic link, and `=> target` a hard one. Names are not checked.
 pub fn archive(files: &[(&str, &str)]) -> Vec<u8> {
     let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     for (name, text) in files {
         let mut header = tar::Header::new_old();
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        let link = text.strip_prefix("-> ");
+        let link = text.strip_prefix("-> ").or_else(|| text.strip_prefix("=> "));
         if let Some(target) = link {
-            header.set_entry_type(tar::EntryType::Symlink);
+            header.set_entry_type(if text.starts_with('-') {
+                tar::EntryType::Symlink
+            } else {
+                tar::EntryType::Link
+            });
             header.set_link_name(target).unwrap();
         }
         let body = if link.is_some() { "" } else { text };

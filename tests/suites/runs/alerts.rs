@@ -74,12 +74,12 @@ fn a_failure_and_its_recovery_are_each_told_once() {
 #[test]
 fn a_passing_refusal_is_retried_and_a_lasting_one_is_not() {
     let (project, webhook) =
-        (shop(), Webhook::listen(&["404 Not Found", "429 Too Many Requests\r\nretry-after: 900"]));
+        (shop(), Webhook::listen(&["404 Not Found", "429 Too Many Requests\r\nretry-after: 7200"]));
     let server = serve(&project, &webhook, "format: json");
     project.try_run("run -s +broken").exits(1);
     project.try_run("run -s broken").exits(1);
     assert_eq!([&webhook.next()["run_id"], &webhook.next()["run_id"]], [1, 2]);
-    let postponed = "update tidemark.alerts set next_attempt_at = now() where next_attempt_at > now() + interval '10 minutes' returning id";
+    let postponed = "update tidemark.alerts set next_attempt_at = now() where next_attempt_at > now() + interval '1 hour' returning id";
     wait_until("Retry-After to be heeded", || !project.rows(postponed).is_empty());
     assert_eq!(webhook.next()["run_id"], 2);
     wait_until("the page to tell", || server.get("/schedules").text().contains("Delivered"));

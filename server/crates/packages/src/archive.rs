@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use flate2::read::GzDecoder;
+use flate2::read::{GzDecoder, MultiGzDecoder};
 use tar::{Archive, EntryType};
 use tidemark_diagnostic::{Context, Diagnostic, Result};
 
@@ -13,10 +13,16 @@ const MAX_BYTES: u64 = 1 << 30;
 const MAX_ENTRIES: usize = 200_000;
 const UNREADABLE: &str = "the download is not a readable .tar.gz";
 
+/// Unpacking stops short of the checksum, and so would not notice a damaged download.
+pub(crate) fn check_whole(archive: &[u8]) -> Result<()> {
+    let mut content = GzDecoder::new(archive).take(2 * MAX_BYTES);
+    std::io::copy(&mut content, &mut std::io::sink()).map(drop).context(UNREADABLE)
+}
+
 /// Unpacks into the new folder `into`, and returns the folder of the project inside it.
 pub(crate) fn unpack(archive: &[u8], into: &Path) -> Result<PathBuf> {
     fs_err::create_dir_all(into)?;
-    let mut archive = Archive::new(GzDecoder::new(archive).take(2 * MAX_BYTES));
+    let mut archive = Archive::new(MultiGzDecoder::new(archive).take(2 * MAX_BYTES));
     let mut bytes = 0_u64;
     for (count, entry) in archive.entries().context(UNREADABLE)?.enumerate() {
         let mut entry = entry.context(UNREADABLE)?;
@@ -41,7 +47,7 @@ pub(crate) fn unpack(archive: &[u8], into: &Path) -> Result<PathBuf> {
                 fs_err::create_dir_all(path.parent().unwrap_or(into))?;
                 std::io::copy(&mut entry, &mut fs_err::File::create(path)?).context(UNREADABLE)?;
             }
-            EntryType::Symlink
+            EntryType::Symlink | EntryType::Link
                 if entry.link_name().context(UNREADABLE)?.is_some_and(|target| stays_inside(&target)) =>
             {
                 entry.unpack_in(into)?;

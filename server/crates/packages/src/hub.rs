@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use tidemark_diagnostic::{Diagnostic, Place, Result};
 use tidemark_project::{DBT_VERSION, Map};
 
-use crate::http::Client;
+use crate::http::{Client, hide_credentials};
 use crate::listing::{Origin, Requirement};
 use crate::versions::{Range, parse_version};
 
@@ -24,20 +24,15 @@ pub(crate) struct Package {
     redirectname: Option<String>,
 }
 
+/// Every field may be missing, so that one faulty release does not spoil the others.
 #[derive(Deserialize)]
 pub(crate) struct Release {
-    /// The package's project name.
-    pub name: String,
-    #[serde(default)]
+    name: Option<String>,
     packages: Option<Vec<Map>>,
     #[serde(default)]
     require_dbt_version: Json,
-    pub downloads: Downloads,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Downloads {
-    pub tarball: String,
+    #[serde(default)]
+    downloads: Json,
 }
 
 pub(crate) struct Hub<'a> {
@@ -48,6 +43,7 @@ pub(crate) struct Hub<'a> {
 
 impl<'a> Hub<'a> {
     pub fn new(address: &'a str, client: &'a Client) -> Self {
+        hide_credentials(address);
         Self { address: address.trim_end_matches('/'), client, known: HashMap::new() }
     }
 
@@ -68,9 +64,11 @@ impl<'a> Hub<'a> {
 
     fn get<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let url = format!("{}/api/v1/{name}.json", self.address);
-        self.client.get(&url)?.map(|body| serde_json::from_slice(&body)).transpose().map_err(|error| {
-            Diagnostic::new(format!("{url} is not a package hub's reply: {error}"))
-                .hint("check DBT_PACKAGE_HUB_URL")
+        self.client.get(&url, |body| {
+            serde_json::from_slice(&body).map_err(|error| {
+                Diagnostic::new(format!("{url} is not a package hub's reply: {error}"))
+                    .hint("check DBT_PACKAGE_HUB_URL")
+            })
         })
     }
 
@@ -138,6 +136,11 @@ impl Package {
 }
 
 impl Release {
+    /// The name of its project, and the address of its archive.
+    pub fn name_and_address(&self) -> Option<(&str, &str)> {
+        self.name.as_deref().zip(self.downloads["tarball"].as_str())
+    }
+
     fn suits_our_version(&self) -> bool {
         let range = Range::parse(&self.require_dbt_version).unwrap_or_default();
         parse_version(DBT_VERSION).is_none_or(|ours| range.allows(&ours))

@@ -15,7 +15,6 @@ mod versions;
 
 pub use clean::clean;
 pub use edit::add_package;
-pub use http::tls_config;
 pub use hub::DEFAULT_HUB;
 pub use install::{InstallOptions, Installed, Report, install};
 pub use starter::{ProfileChoice, create_profile, create_project};

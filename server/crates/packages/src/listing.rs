@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::Value as Json;
-use tidemark_diagnostic::{Diagnostic, Place, Result, secrets};
+use tidemark_diagnostic::{Diagnostic, Place, Result};
 use tidemark_project::Map;
 use tidemark_template::yaml::{self, Kind, Node};
 use tidemark_template::{Library, Renderer, Scope, Source, value};
 
+use crate::http::hide_credentials;
 use crate::versions::Range;
 use crate::{PROJECT_FILE, is_project_name};
 
@@ -75,14 +76,6 @@ impl Requirement {
             Origin::Tarball { name, .. } => format!("tarball {name}"),
             Origin::Local { path } => format!("local {}", path.trim_end_matches('/')),
         }
-    }
-}
-
-/// A token that is typed into an address must not come back in git's or our messages.
-fn hide_credentials(url: &str) {
-    let authority = url.strip_prefix("http").and_then(|rest| rest.split('/').nth(2));
-    if let Some((credentials, _)) = authority.and_then(|authority| authority.rsplit_once('@')) {
-        secrets::register(&format!("{credentials}@"));
     }
 }
 

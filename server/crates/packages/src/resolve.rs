@@ -167,13 +167,17 @@ impl<'a> Resolver<'a> {
     fn pin_release(&mut self, name: &str, first: &Requirement, all: &[Requirement]) -> Result<Pinned> {
         let package = self.hub.package(name)?;
         let ((version, release), newest) = package.choose(all, self.options.checks_dbt_version)?;
-        let files = Files::Remote { url: release.downloads.tarball.clone() };
+        let (project, url) = release.name_and_address().ok_or_else(|| {
+            Diagnostic::new(format!("the hub does not say where `{name}` {version} is"))
+                .hint("ask for another version")
+        })?;
+        let files = Files::Remote { url: url.to_owned() };
         let needs = release.requirements(&format!("{name} {version}"))?;
         Ok(Pinned {
             version: Some(version.to_owned()),
             newest: (newest != version).then(|| newest.to_owned()),
             moved_to: package.moved_to(name),
-            ..Pinned::new(first, checked_name(&release.name)?, files, needs)
+            ..Pinned::new(first, checked_name(project)?, files, needs)
         })
     }
 
@@ -188,7 +192,7 @@ impl<'a> Resolver<'a> {
 /// Downloads and unpacks an archive, and returns its project's folder.
 pub(crate) fn download(client: &Client, url: &str, into: &Path) -> Result<PathBuf> {
     let archive = client
-        .get(url)?
+        .get(url, |body| archive::check_whole(&body).map(|()| body))?
         .ok_or_else(|| Diagnostic::new("the server has no such archive").hint("check the address"))?;
     archive::unpack(&archive, into)
 }

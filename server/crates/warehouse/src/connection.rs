@@ -1,36 +1,43 @@
 //! One sqlx connection, driven from blocking code.
 
+use std::io;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::TryStreamExt;
-use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{AssertSqlSafe, Connection as _, Either, PgConnection};
-use tidemark_diagnostic::Result;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
+use tokio::time::timeout;
 
-use crate::error::{cannot_connect, sqlstate};
-use crate::{Rows, Settings};
+use crate::Rows;
+use crate::connect::{Link, Server};
 
 /// A cancel request is lost when it arrives between two statements, so it is repeated.
 const CANCEL_INTERVAL: Duration = Duration::from_millis(250);
+/// For a cancel or a ping. A firewall that has forgotten a connection answers nothing for minutes.
+const ANSWER_WAIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Connection {
     sqlx: PgConnection,
     runtime: BackgroundRuntime,
-    options: PgConnectOptions,
+    server: Arc<Server>,
     pub pid: i32,
     pub has_citus: bool,
     pub last_used: Instant,
 }
 
 /// Dropping a runtime waits for its threads, which is forbidden where the server drops a pool.
-struct BackgroundRuntime(Option<Runtime>);
+pub(crate) struct BackgroundRuntime(Option<Runtime>);
 
 impl BackgroundRuntime {
-    fn block_on<T>(&self, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
-        self.0.as_ref().map_or(Err(sqlx::Error::PoolClosed), |runtime| runtime.block_on(work))
+    pub fn new() -> io::Result<Self> {
+        Ok(Self(Some(tokio::runtime::Builder::new_current_thread().enable_all().build()?)))
+    }
+
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> io::Result<T> {
+        self.0.as_ref().map(|runtime| runtime.block_on(work)).ok_or(io::ErrorKind::NotConnected.into())
     }
 }
 
@@ -43,26 +50,20 @@ impl Drop for BackgroundRuntime {
 }
 
 impl Connection {
-    pub fn open(settings: &Settings) -> Result<Self> {
-        let options = settings.connect_options()?;
-        let runtime =
-            BackgroundRuntime(Some(tokio::runtime::Builder::new_current_thread().enable_all().build()?));
-        let mut attempt = 0;
-        loop {
-            let error = match runtime.block_on(connect(&options, settings.connect_timeout)) {
-                Ok((sqlx, pid, has_citus)) => {
-                    return Ok(Self { sqlx, runtime, options, pid, has_citus, last_used: Instant::now() });
-                }
-                Err(error) => cannot_connect(&error, settings),
-            };
-            let may_pass =
-                [sqlstate::CANNOT_CONNECT, sqlstate::CANNOT_CONNECT_NOW, sqlstate::TOO_MANY_CONNECTIONS];
-            if attempt >= settings.retries || !may_pass.iter().any(|code| error.has_code(code)) {
-                return Err(error);
-            }
-            std::thread::sleep(Duration::from_secs(u64::from(attempt.saturating_mul(attempt))));
-            attempt += 1;
-        }
+    pub fn new(Link { sqlx, pid, has_citus }: Link, runtime: BackgroundRuntime, server: Arc<Server>) -> Self {
+        Self { sqlx, runtime, server, pid, has_citus, last_used: Instant::now() }
+    }
+
+    /// Runs `reset`, and then the statements that a session starts with.
+    pub fn set_up(&mut self, reset: &str) -> sqlx::Result<()> {
+        self.batch(&format!("{reset}{}", self.server.setup)).map(drop)
+    }
+
+    pub fn answers(&mut self) -> bool {
+        matches!(
+            self.runtime.block_on(async { timeout(ANSWER_WAIT, self.sqlx.ping()).await }),
+            Ok(Ok(Ok(())))
+        )
     }
 
     pub fn server_version(&self) -> u32 {
@@ -75,7 +76,7 @@ impl Connection {
         cancel: Option<watch::Receiver<bool>>,
         work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> sqlx::Result<T> {
-        let Self { sqlx, runtime, options, pid, .. } = self;
+        let Self { sqlx, runtime, server, pid, .. } = self;
         runtime.block_on(async {
             let mut work = pin!(work(sqlx));
             if let Some(mut cancel) = cancel {
@@ -85,17 +86,17 @@ impl Connection {
                     _ = cancel.wait_for(|cancelled| *cancelled) => {}
                 }
                 loop {
-                    if request_cancel(options, *pid).await.is_err() {
+                    if !matches!(timeout(ANSWER_WAIT, server.cancel(*pid)).await, Ok(Ok(()))) {
                         // Closing the socket is the only way left to stop the query.
-                        return Err(sqlx::Error::Io(std::io::ErrorKind::ConnectionAborted.into()));
+                        return Err(sqlx::Error::Io(io::ErrorKind::ConnectionAborted.into()));
                     }
-                    if let Ok(done) = tokio::time::timeout(CANCEL_INTERVAL, &mut work).await {
+                    if let Ok(done) = timeout(CANCEL_INTERVAL, &mut work).await {
                         return done;
                     }
                 }
             }
             work.await
-        })
+        })?
     }
 
     /// For Tidemark's own short statements, which must run even after a cancel.
@@ -116,33 +117,4 @@ pub(crate) async fn run_batch(sqlx: &mut PgConnection, sql: &str) -> sqlx::Resul
         }
     }
     Ok(results)
-}
-
-async fn connect(options: &PgConnectOptions, limit: Duration) -> sqlx::Result<(PgConnection, i32, bool)> {
-    let mut sqlx = tokio::time::timeout(limit, handshake(options))
-        .await
-        .map_err(|_| std::io::Error::other(format!("no answer within {} s", limit.as_secs())))??;
-    let sql = "select pg_backend_pid(), to_regclass('pg_catalog.pg_dist_partition') is not null";
-    let found = run_batch(&mut sqlx, sql).await?.pop().unwrap_or_default();
-    Ok((sqlx, found.parse(0, 0).unwrap_or_default(), found.is_true(0, 1)))
-}
-
-/// Like libpq, `prefer` does without TLS when its handshake fails, as it does on the version 1
-/// certificate that Citus makes for itself.
-async fn handshake(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
-    match PgConnection::connect_with(options).await {
-        Err(sqlx::Error::Io(error))
-            if error.kind() == std::io::ErrorKind::InvalidData
-                && matches!(options.get_ssl_mode(), PgSslMode::Prefer) =>
-        {
-            PgConnection::connect_with(&options.clone().ssl_mode(PgSslMode::Disable)).await
-        }
-        other => other,
-    }
-}
-
-async fn request_cancel(options: &PgConnectOptions, pid: i32) -> sqlx::Result<()> {
-    let (mut other, ..) = connect(options, Duration::from_secs(5)).await?;
-    run_batch(&mut other, &format!("select pg_cancel_backend({pid})")).await?;
-    other.close().await
 }

@@ -8,11 +8,14 @@ use crate::Settings;
 /// The SQLSTATE codes that Tidemark acts on; test with [`Diagnostic::has_code`].
 pub mod sqlstate {
     pub const CANNOT_CONNECT: &str = "08001";
+    pub const TLS_FAILED: &str = "08004";
     pub const CONNECTION_LOST: &str = "08006";
     pub const FEATURE_NOT_SUPPORTED: &str = "0A000";
+    pub const NOT_IN_ENCODING: &str = "22P05";
     pub const UNIQUE_VIOLATION: &str = "23505";
     pub const NO_TRANSACTION: &str = "25P01";
     pub const READ_ONLY_TRANSACTION: &str = "25006";
+    pub const NOT_AUTHORIZED: &str = "28000";
     pub const DEPENDENT_OBJECTS_EXIST: &str = "2BP01";
     pub const SERIALIZATION_FAILURE: &str = "40001";
     pub const DEADLOCK: &str = "40P01";
@@ -67,26 +70,43 @@ fn own_hint(refusal: &PgDatabaseError) -> Option<&'static str> {
         sqlstate::INSUFFICIENT_PRIVILEGE if refusal.hint().is_none() => {
             Some("grant this right to the profile's role, or use a target whose role has it")
         }
+        _ if message.contains("\"sqlx_s_") => Some(
+            "a pooler in transaction mode mixes up prepared statements: connect to PostgreSQL directly, \
+             use session mode, or set PgBouncer's `max_prepared_statements`",
+        ),
         _ => None,
     }
 }
 
-pub(crate) fn cannot_connect(error: &sqlx::Error, settings: &Settings) -> Diagnostic {
-    let cause = match error {
+/// As [`diagnose`], for a connection that is still being opened.
+pub(crate) fn refusal(error: impl Into<sqlx::Error>) -> Diagnostic {
+    match error.into() {
         sqlx::Error::Io(cause) => Diagnostic::new(cause).code(sqlstate::CANNOT_CONNECT),
-        other => diagnose(other, ""),
-    };
-    let hint = match cause.code.as_deref() {
+        other => diagnose(&other, ""),
+    }
+}
+
+pub(crate) fn cannot_connect(cause: Diagnostic, settings: &Settings) -> Diagnostic {
+    let hint = cause.hint.clone().unwrap_or_else(|| connection_hint(cause.code.as_deref()).to_owned());
+    let Settings { host, port, user, .. } = settings;
+    cause.context(format!("cannot connect to PostgreSQL at {host}:{port} as {user}")).hint(hint)
+}
+
+fn connection_hint(code: Option<&str>) -> &'static str {
+    match code {
         Some(sqlstate::TOO_MANY_CONNECTIONS) => "lower `--threads`, or raise the server's connection limit",
-        Some("28P01" | "28000") => {
+        Some("28P01" | sqlstate::NOT_AUTHORIZED) => {
             "check `user` and `password` in profiles.yml, and the server's pg_hba.conf"
         }
         Some("3D000") => "create the database, or correct `dbname` in profiles.yml",
+        Some("22023") => "check PGTZ, PGDATESTYLE and PGOPTIONS",
+        Some(sqlstate::TLS_FAILED) => {
+            "check `sslrootcert` in profiles.yml; to be verified, the server's certificate must be X.509 \
+             version 3, and under `verify-full` have `host` in its subjectAltName"
+        }
         None => "check `sslmode` and the certificates in profiles.yml",
         Some(_) => "check that the server is running, and `host` and `port` in profiles.yml",
-    };
-    let Settings { host, port, user, .. } = settings;
-    cause.context(format!("cannot connect to PostgreSQL at {host}:{port} as {user}")).hint(hint)
+    }
 }
 
 pub(crate) fn cancelled() -> Diagnostic {

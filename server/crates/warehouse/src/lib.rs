@@ -3,6 +3,7 @@
 //! Every call blocks, so none may be made on a thread that runs async tasks.
 
 mod catalog;
+mod connect;
 mod connection;
 mod copy;
 pub mod dialect;

@@ -1,16 +1,15 @@
-//! The pool of connections, and the settings that each one starts with.
+//! The pool of connections.
 
-use std::fmt::Write as _;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tokio::sync::watch;
 
+use crate::connect::Connector;
 use crate::connection::Connection;
-use crate::error::{diagnose, sqlstate};
-use crate::{Ident, Session, Settings, literal};
+use crate::{Session, Settings, sqlstate};
 
 const MAX_IDLE: usize = 16;
 /// A connection that has been idle this long is tried before it is handed out.
@@ -46,10 +45,9 @@ impl Cancel {
 }
 
 struct Pool {
-    settings: Settings,
+    connector: Connector,
     idle: Mutex<Vec<Connection>>,
     returned: Condvar,
-    setup: OnceLock<String>,
 }
 
 struct Slots {
@@ -61,12 +59,12 @@ impl Warehouse {
     /// Connects only when a session first needs it.
     pub fn new(settings: Settings) -> Self {
         let pool =
-            Pool { settings, idle: Mutex::default(), returned: Condvar::new(), setup: OnceLock::new() };
+            Pool { connector: Connector::new(settings), idle: Mutex::default(), returned: Condvar::new() };
         Self { pool: Arc::new(pool), cancel: Cancel::default(), slots: None }
     }
 
     pub fn settings(&self) -> &Settings {
-        &self.pool.settings
+        &self.pool.connector.settings
     }
 
     pub fn session(&self) -> Session {
@@ -137,8 +135,8 @@ impl Pool {
                 other => return other,
             };
             // Connections that are opened at the same moment can all be refused, even the first.
-            let patience = if self.setup.get().is_some() { SLOT_WAIT } else { CROWDED_RETRY * 4 };
-            if self.settings.retries == 0 || started.elapsed() > patience || cancel.is_cancelled() {
+            let patience = if self.connector.has_connected() { SLOT_WAIT } else { CROWDED_RETRY * 4 };
+            if self.connector.settings.retries == 0 || started.elapsed() > patience || cancel.is_cancelled() {
                 return Err(refusal);
             }
             let pause = CROWDED_RETRY.mul_f64(rand::random_range(0.5..1.5));
@@ -149,26 +147,15 @@ impl Pool {
     fn acquire(&self) -> Result<Connection> {
         loop {
             let Some(mut idle) = self.idle.lock().pop() else { break };
-            if idle.last_used.elapsed() < TRUSTED_IDLE || idle.batch("").is_ok() {
+            if idle.last_used.elapsed() < TRUSTED_IDLE || idle.answers() {
                 return Ok(idle);
             }
         }
-        let mut connection = Connection::open(&self.settings)?;
-        let setup = if let Some(setup) = self.setup.get() {
-            setup
-        } else {
-            let found = self.find_setup(&mut connection).map_err(|error| diagnose(&error, ""))?;
-            self.setup.get_or_init(|| found)
-        };
-        connection
-            .batch(setup)
-            .map_err(|e| diagnose(&e, "").context("cannot apply the profile's settings"))?;
-        Ok(connection)
+        self.connector.open()
     }
 
     fn put_back(&self, mut connection: Connection) {
-        let setup = self.setup.get().map_or("", String::as_str);
-        if connection.batch(&format!("{RESET}{setup}")).is_ok() {
+        if connection.set_up(RESET).is_ok() {
             connection.last_used = Instant::now();
             let mut idle = self.idle.lock();
             if idle.len() < MAX_IDLE {
@@ -177,59 +164,4 @@ impl Pool {
             }
         }
     }
-
-    fn find_setup(&self, connection: &mut Connection) -> sqlx::Result<String> {
-        let Settings { role, search_path, keepalives_idle, .. } = &self.settings;
-        let (zone, date_style) = own_zone_and_date_style(connection)?;
-        // The second `datestyle` keeps the server's order of day and month but prints ISO.
-        let mut setup = format!(
-            "set time zone {}; set datestyle = {}; set datestyle = iso;",
-            literal(&zone),
-            literal(&date_style)
-        );
-        // Lets the server notice that Tidemark was killed in mid-query. Not every server can.
-        let notice_exit = "set client_connection_check_interval = 1000;";
-        if connection.server_version() >= 140_000 && connection.batch(notice_exit).is_ok() {
-            setup.push_str(notice_exit);
-        }
-        if *keepalives_idle > 0 {
-            let _ = write!(setup, "set tcp_keepalives_idle = {keepalives_idle};");
-        }
-        if let Some(path) = search_path.as_deref().filter(|path| !path.is_empty()) {
-            let _ = write!(setup, "select set_config('search_path', {}, false);", literal(path));
-        }
-        if let Some(role) = role.as_deref().filter(|role| !role.is_empty()) {
-            let _ = write!(setup, "set role {};", Ident::from_sql(role));
-        }
-        Ok(setup)
-    }
-}
-
-/// sqlx forces UTC and month-first dates on a connection, so what psql would get is looked up, most
-/// specific first. Only a privileged role may read the server's files; initdb sets `log_timezone` alike.
-fn own_zone_and_date_style(connection: &mut Connection) -> sqlx::Result<(String, String)> {
-    const PER_DATABASE_AND_ROLE: &str = "
-        select lower(split_part(setting, '=', 1)), substr(setting, strpos(setting, '=') + 1)
-        from pg_db_role_setting, unnest(setconfig) setting
-        where setdatabase in (0, (select oid from pg_database where datname = current_database()))
-          and setrole in (0, (select oid from pg_roles where rolname = session_user))
-        order by setrole = 0, setdatabase = 0;
-        select current_setting('log_timezone'), has_function_privilege('pg_show_all_file_settings()', 'execute')";
-    const FROM_FILES: &str = "select lower(name), setting from pg_show_all_file_settings()
-                              where applied and lower(name) in ('timezone', 'datestyle') order by seqno desc";
-    let mut found = connection.batch(PER_DATABASE_AND_ROLE)?;
-    let server = found.pop().unwrap_or_default();
-    if server.is_true(0, 1) {
-        found.extend(connection.batch(FROM_FILES)?);
-    }
-    let setting = |name: &str, variable: &str| {
-        let mut rows = found.iter().flat_map(|result| &result.rows);
-        std::env::var(variable).ok().filter(|value| !value.is_empty()).or_else(|| {
-            rows.find(|row| row.first().is_some_and(|key| key.as_deref() == Some(name)))?.last()?.clone()
-        })
-    };
-    Ok((
-        setting("timezone", "PGTZ").unwrap_or_else(|| server.text(0, 0).unwrap_or("UTC").to_owned()),
-        setting("datestyle", "PGDATESTYLE").unwrap_or_else(|| "iso".to_owned()),
-    ))
 }

@@ -17,6 +17,8 @@ use crate::settings::Settings;
 /// With waits that treble from two seconds to half an hour, this keeps trying for about four hours.
 const MAX_ATTEMPTS: u32 = 14;
 const LONGEST_WAIT: Duration = Duration::from_mins(30);
+/// A receiver that asks for a longer wait than ours gets it, up to this.
+const LONGEST_ASKED_WAIT: Duration = Duration::from_hours(24);
 const LEASE: Duration = Duration::from_mins(2);
 
 pub fn raise_alerts(state: &State) -> Result<()> {
@@ -70,7 +72,7 @@ fn deliver(store: &Store, settings: &Settings, delivery: &Delivery) -> Result<()
         Duration::from_secs(2).saturating_mul(3_u32.saturating_pow(delivery.attempts.saturating_sub(1)));
     let retry_in = retry_after
         .filter(|_| delivery.attempts < MAX_ATTEMPTS)
-        .map(|asked| asked.max(backoff).min(LONGEST_WAIT));
+        .map(|asked| asked.min(LONGEST_ASKED_WAIT).max(backoff.min(LONGEST_WAIT)));
     tracing::warn!(
         webhook = delivery.webhook,
         will_retry = retry_in.is_some(),

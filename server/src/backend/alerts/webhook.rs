@@ -31,15 +31,13 @@ impl Refusal {
 
 pub fn send(webhook: &Webhook, delivery: &Delivery) -> Result<(), Refusal> {
     let body = match webhook.format {
-        Format::Slack => json!({"text": slack_text(&delivery.alert), "unfurl_links": false}),
+        Format::Slack => {
+            json!({"text": slack_text(&delivery.alert), "unfurl_links": false, "unfurl_media": false})
+        }
         Format::Json => json!(delivery.alert),
     };
     // A redirect would turn the post into a get, which succeeds and delivers nothing.
-    let config = ureq::Agent::config_builder()
-        .tls_config(tidemark_packages::tls_config())
-        .max_redirects(0)
-        .http_status_as_error(false);
-    let agent = config.timeout_global(Some(TIMEOUT)).build().new_agent();
+    let agent = tidemark_http::client().max_redirects(0).timeout_global(Some(TIMEOUT)).build().new_agent();
     let request = agent.post(webhook.address().map_err(Refusal::passing)?.as_str());
     let mut answer =
         request.header("idempotency-key", delivery.id).send_json(&body).map_err(Refusal::passing)?;
@@ -47,16 +45,12 @@ pub fn send(webhook: &Webhook, delivery: &Delivery) -> Result<(), Refusal> {
     if status.is_success() {
         return Ok(());
     }
-    let asked = answer.headers().get("retry-after").and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-    let may_pass = status.is_server_error() || [408, 429].contains(&status.as_u16());
+    let retry_after = tidemark_http::retry_after(&answer);
     // Slack names the cause in the body, such as `channel_is_archived`; the status stands without it.
     let mut cause = Vec::new();
     drop(answer.body_mut().as_reader().take(QUOTED_BYTES).read_to_end(&mut cause));
     let cause = String::from_utf8_lossy(&cause).replace(char::is_control, " ");
-    Err(Refusal {
-        retry_after: may_pass.then(|| Duration::from_secs(asked.unwrap_or(0))),
-        ..Refusal::passing(format!("{status} {cause}").trim())
-    })
+    Err(Refusal { retry_after, ..Refusal::passing(format!("{status} {cause}").trim()) })
 }
 
 fn slack_text(alert: &Alert) -> String {
