@@ -13,6 +13,7 @@ mod freshness;
 mod lineage;
 mod models;
 mod packages;
+mod postgres;
 mod project;
 mod runs;
 mod seeds;

@@ -115,3 +115,17 @@ fn a_wide_run_does_not_starve_the_pages() {
     drop(gate);
     assert_eq!(ended(&server, id)["state"], "succeeded");
 }
+
+#[test]
+fn a_table_is_not_refilled_around_rows_that_a_policy_hides() {
+    let Restricted { project, role } = &Restricted::new(&[("models/a.sql", TABLE)], "");
+    project.sql(&format!("create schema dev authorization {role}"));
+    project.run("run");
+    project.sql(
+        "create view theirs as table dev.a;
+         alter table dev.a enable row level security, force row level security;
+         create policy adding on dev.a for insert with check (true)",
+    );
+    project.try_run("run").exits(1).says("row security may hide old rows of dev.a");
+    project.assert_rows("table theirs", json!([[1]]));
+}

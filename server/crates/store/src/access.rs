@@ -124,10 +124,7 @@ impl Store {
             select json_build_object('name', name, 'role', role, 'signed_in', true)
             from tidemark.credentials join tidemark.accounts on name = account
             where kind = $1 and secret_hash = $2 and coalesce(expires_at > now(), true)";
-        let found = self
-            .session
-            .fetch_optional::<(sqlx::types::Json<Caller>,)>(FIND, args![kind.as_str(), secret_hash])?;
-        Ok(found.map(|(caller,)| caller.0))
+        Ok(self.json_rows(FIND, args![kind.as_str(), secret_hash])?.pop())
     }
 
     pub fn end_session(&self, secret_hash: &[u8]) -> Result<()> {

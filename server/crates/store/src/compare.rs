@@ -157,8 +157,12 @@ impl Store {
 
     /// Keeps the rows of `holder`, which has the columns of `table`.
     pub fn keep_repair_rows(&self, table: &Relation, rows: RepairRows, holder: &Relation) -> Result<()> {
+        // Some hosts set `extra_float_digits` so low that the text of a float is not exact.
         let sql = format!(
-            "insert into tidemark.repair_rows select {}, {}, (kept.*)::text from {holder} as kept",
+            "select set_config('tidemark.float_digits', current_setting('extra_float_digits'), true);
+             set local extra_float_digits = 1;
+             insert into tidemark.repair_rows select {}, {}, (kept.*)::text from {holder} as kept;
+             select set_config('extra_float_digits', current_setting('tidemark.float_digits'), true)",
             literal(&table.to_string()),
             rows == RepairRows::Written,
         );
@@ -190,14 +194,5 @@ impl Store {
     pub fn forget_repair(&self, table: &Relation) -> Result<()> {
         let sql = "delete from tidemark.repairs where relation = $1";
         self.session().execute_with(sql, args![table.to_string()]).map(drop)
-    }
-
-    fn json_rows<T: DeserializeOwned + 'static>(
-        &self,
-        sql: &str,
-        args: tidemark_warehouse::Args,
-    ) -> Result<Vec<T>> {
-        let rows: Vec<(Json<T>,)> = self.session().fetch(sql, args)?;
-        Ok(rows.into_iter().map(|(Json(value),)| value).collect())
     }
 }

@@ -18,8 +18,6 @@ use sqlx::types::Json;
 use tidemark_diagnostic::Result;
 use tidemark_warehouse::{Args, Session};
 
-pub use schema::SCHEMA;
-
 /// A session on a database whose store is known to be up to date.
 ///
 /// Its queries run on that session, so bookkeeping commits or rolls back with the session's transaction.
@@ -47,7 +45,11 @@ impl Store {
 
     /// Reads each row of `query` into the value whose fields its columns name.
     fn read<T: DeserializeOwned + 'static>(&self, query: &str, args: Args) -> Result<Vec<T>> {
-        let sql = format!("with found as ({query}) select to_json(found) from found");
-        Ok(self.session.fetch::<(Json<T>,)>(&sql, args)?.into_iter().map(|(Json(value),)| value).collect())
+        self.json_rows(&format!("with found as ({query}) select to_json(found) from found"), args)
+    }
+
+    /// Reads a query whose one column is JSON.
+    fn json_rows<T: DeserializeOwned + 'static>(&self, sql: &str, args: Args) -> Result<Vec<T>> {
+        Ok(self.session.fetch::<(Json<T>,)>(sql, args)?.into_iter().map(|(Json(value),)| value).collect())
     }
 }

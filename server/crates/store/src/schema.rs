@@ -5,8 +5,6 @@ use sqlx::{Connection, Executor};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_warehouse::{Session, Settings, Warehouse, args, sqlstate};
 
-pub const SCHEMA: &str = "tidemark";
-
 const LEDGER: &str = "tidemark._sqlx_migrations";
 
 fn migrator() -> Migrator {

@@ -2,6 +2,7 @@
 //!
 //! Types are spelt as `format_type` spells them, which is how [`Column::data_type`] has them.
 
+use itertools::Itertools;
 use tidemark_diagnostic::Result;
 
 use crate::swap::Swap;
@@ -155,7 +156,29 @@ pub fn cast(value: &str, from: &str, to: &str) -> String {
     if from == to {
         return value.to_owned();
     }
-    format!("({value}){}::{to}", if needs_text(from, to) { "::text" } else { "" })
+    let value = if needs_text(from, to) { exact_text(value, from) } else { format!("({value})") };
+    format!("{value}::{to}")
+}
+
+/// `value` as text that reads back the same. Some hosts set `extra_float_digits` to 0, which rounds a
+/// float's own text; changing that for the session would change the project's SQL too.
+pub fn exact_text(value: &str, data_type: &str) -> String {
+    let plain = format!("({value})::text");
+    // Rounding a float beyond `large` could take it out of range.
+    let (decimals, large) = match Type::parse(data_type) {
+        Some(Type::Real) => (6..8, "1e38"),
+        Some(Type::Double) => (15..16, "1e308"),
+        _ => return plain,
+    };
+    let spelt = |decimals| format!("ltrim(to_char(({value})::float8, '9.{}EEEE'))", "9".repeat(decimals));
+    let shorter = std::iter::once(plain.clone()).chain(decimals.clone().map(spelt));
+    let shorter = shorter.map(|text| format!("when {text}::{data_type} = ({value}) then {text}")).join(" ");
+    let longest = spelt(decimals.end);
+    format!(
+        "(case when current_setting('extra_float_digits')::int > 0 or abs({value}) >= 'infinity' then {plain}
+               when abs({value}) > {large} then {longest}
+               {shorter} else {longest} end)"
+    )
 }
 
 impl Session {

@@ -5,6 +5,7 @@
 //! the next run. One that differs now and not then is pending.
 
 use itertools::Itertools;
+use tidemark_warehouse::widen::exact_text;
 
 use super::subject::Subject;
 use super::survey::Suspects;
@@ -81,7 +82,9 @@ fn keyed(subject: &Subject) -> String {
 
 /// The rows that one side has more often than the other, now and after the next run, as text.
 fn unmatched(subject: &Subject) -> String {
-    let cells = (0..subject.columns.len()).map(|position| format!("c{position}::text")).join(", ");
+    let cells = (subject.columns.iter().enumerate())
+        .map(|(position, column)| exact_text(&format!("c{position}"), column.kind.sql()))
+        .join(", ");
     let dated = subject.time_column.as_ref().and_then(|name| subject.position_of(name.as_str()));
     let day = dated
         .and_then(|at| Some(format!("{}::date", subject.columns.get(at)?.kind.in_utc(&format!("c{at}")))));

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use tidemark_diagnostic::{Context, Diagnostic, Result, secrets};
+use tidemark_diagnostic::Result;
 use tidemark_report::run::{Event, Level, NodeResult, PlannedNode, Status};
 use tidemark_report::runs::{LogLine, RunNode, Tally};
 use tidemark_warehouse::args;
 
+use super::text::{MAX_MESSAGE_BYTES, clean, clean_diagnostic, in_any_encoding, to_json};
 use crate::Store;
 
 const MAX_LOG_LINES: u32 = 20_000;
-const MAX_MESSAGE_BYTES: usize = 20_000;
 const MAX_SQL_BYTES: usize = 1_000_000;
 
 #[derive(Default)]
@@ -106,9 +106,12 @@ impl Batch {
     pub fn write(&mut self, store: &Store, id: i64, builds: bool) -> Result<bool> {
         let plan = self.plan.as_ref().map(to_json).transpose()?;
         let nodes = to_json(&self.nodes.values().collect::<Vec<_>>())?;
-        let activity = self.activity.as_ref().map(|(_, doing)| doing);
-        let args = args![id, builds, plan, to_json(&self.tally)?, activity, nodes, to_json(&self.log)?];
-        let must_stop = store.session.fetch_optional::<(bool, String)>(WRITE, args)?;
+        let (tally, log) = (to_json(&self.tally)?, to_json(&self.log)?);
+        let must_stop = in_any_encoding(|fit| {
+            let activity = self.activity.as_ref().map(|(_, doing)| fit(doing));
+            let args = args![id, builds, plan.as_deref().map(fit), &tally, activity, fit(&nodes), fit(&log)];
+            store.session.fetch_optional::<(bool, String)>(WRITE, args)
+        })?;
         self.plan = None;
         self.nodes.clear();
         self.log.clear();
@@ -150,23 +153,3 @@ const WRITE: &str = "
         on conflict do nothing
     )
     select must_stop, set_config('synchronous_commit', 'off', true) from run";
-
-fn to_json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).context("cannot record the run")
-}
-
-/// Text as it may be kept: secrets masked, of bounded length, and without the NUL that PostgreSQL refuses.
-pub(super) fn clean(text: &str, max_bytes: usize) -> String {
-    let masked = secrets::mask(text);
-    let (kept, cut) = masked.split_at(masked.floor_char_boundary(max_bytes));
-    kept.replace('\0', "\u{fffd}") + if cut.is_empty() { "" } else { "…" }
-}
-
-pub(super) fn clean_diagnostic(mut error: Diagnostic) -> Diagnostic {
-    let excerpt = error.place.as_mut().and_then(|place| place.excerpt.as_mut());
-    for text in [&mut error.message].into_iter().chain(&mut error.notes).chain(&mut error.hint).chain(excerpt)
-    {
-        *text = clean(text, MAX_MESSAGE_BYTES);
-    }
-    error
-}

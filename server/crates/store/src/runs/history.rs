@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use sqlx::types::Json;
 use tidemark_diagnostic::{Result, secrets};
 use tidemark_report::run::{Level, PlannedNode};
 use tidemark_report::runs::{LogLine, NodeOutcome, RunFilter, RunNode, RunState, RunSummary};
@@ -66,8 +65,7 @@ impl Store {
     /// Empty until the run has selected its nodes.
     pub fn run_plan(&self, id: i64) -> Result<Vec<PlannedNode>> {
         const PLAN: &str = "select plan from tidemark.runs where id = $1 and plan is not null";
-        let plan = self.session.fetch_optional::<(Json<Vec<PlannedNode>>,)>(PLAN, args![id])?;
-        Ok(plan.map(|(Json(plan),)| plan).unwrap_or_default())
+        Ok(self.json_rows(PLAN, args![id])?.pop().unwrap_or_default())
     }
 
     /// The nodes that have started or been skipped, in that order.

@@ -5,6 +5,7 @@ mod history;
 mod prune;
 mod queue;
 mod recorder;
+mod text;
 
 use tidemark_report::runs::Origin;
 

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use sqlx::types::Json;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_report::runs::RunState;
 use tidemark_warehouse::args;
 
+use super::text::{clean_diagnostic, in_any_encoding, to_json};
 use super::{NewRun, Scope};
 use crate::Store;
 
@@ -107,7 +107,10 @@ impl Store {
                    next_commands[2:], queue_key, 'queued'
             from ended
             where state = 'succeeded' and state_before = 'running' and cancelled_by is null and next_commands <> '{}'";
-        let error = error.map(|error| Json(super::batch::clean_diagnostic(error.clone())));
-        self.session.execute_with(END, args![id, state.as_str(), error]).map(drop)
+        let error = error.map(|error| to_json(&clean_diagnostic(error.clone()))).transpose()?;
+        in_any_encoding(|fit| {
+            self.session.execute_with(END, args![id, state.as_str(), error.as_deref().map(fit)])
+        })
+        .map(drop)
     }
 }

@@ -12,7 +12,8 @@ use tidemark_report::run::{Event, Exit};
 use tidemark_report::runs::RunState;
 use tidemark_warehouse::Warehouse;
 
-use super::batch::{Batch, clean};
+use super::batch::Batch;
+use super::text::{clean, in_any_encoding};
 use super::{NewRun, Retention};
 use crate::Store;
 
@@ -86,7 +87,7 @@ impl Writer {
     fn record(mut self, recording: Recording, ended: Receiver<End>) -> Result<()> {
         let (id, stopped, mut attempts_left) = match recording {
             Recording::Claimed(id) => (id, RunState::Interrupted, QUEUED_END_ATTEMPTS),
-            Recording::New(run, retention) => (self.begin(run, retention)?, RunState::Cancelled, 2),
+            Recording::New(run, retention) => (self.begin(&run, retention)?, RunState::Cancelled, 2),
         };
         let End { exit, error } = loop {
             match ended.recv_timeout(WRITE_INTERVAL) {
@@ -108,20 +109,26 @@ impl Writer {
         };
         loop {
             let store = self.store();
-            let written = self.write(&store, id).and_then(|_| store.end_run(id, state, error.as_ref()));
+            let written = self.write(&store, id);
             attempts_left -= 1;
+            // A run whose last events cannot be written has ended all the same.
             if written.is_ok() || attempts_left == 0 {
-                return written;
+                let ended = store.end_run(id, state, error.as_ref());
+                if ended.is_ok() || attempts_left == 0 {
+                    return written.and(ended);
+                }
             }
             thread::sleep(WRITE_INTERVAL);
         }
     }
 
-    fn begin(&self, run: NewRun, retention: impl FnOnce() -> Option<Retention>) -> Result<i64> {
+    fn begin(&self, run: &NewRun, retention: impl FnOnce() -> Option<Retention>) -> Result<i64> {
         let started = Instant::now();
-        let run = NewRun { command: clean(&run.command, MAX_COMMAND_BYTES), ..run };
+        let command = clean(&run.command, MAX_COMMAND_BYTES);
         let store = Store::open(&self.run.scope().session())?;
-        let (id, _) = store.insert_run(&run, None, Some(started.elapsed()))?;
+        let (id, _) = in_any_encoding(|fit| {
+            store.insert_run(&NewRun { command: fit(&command), ..run.clone() }, None, Some(started.elapsed()))
+        })?;
         if let Some(keep) = (id % PRUNE_EVERY_RUNS == 0).then(retention).flatten() {
             // What is left over now goes the next time.
             drop(store.prune_history(&run.scope, keep));

@@ -13,17 +13,18 @@ use crate::{Ident, Relation, Session, args, literal};
 /// Each takes several of the server's locks, of which a default installation has a few thousand.
 const MOST_NEW_PARTITIONS: usize = 1200;
 
-const PARTITIONS: &str = r"
+/// The patterns have no backslash, which `standard_conforming_strings = off` would swallow.
+const PARTITIONS: &str = "
     select n.nspname::text as schema, c.relname::text as name, bound = 'DEFAULT' as is_default,
-           case when ends[1] ~ '[+-]\d\d(:\d\d)*$' and ends[1] like '%:%'
+           case when ends[1] ~ '[+-][0-9]{2}(:[0-9]{2})*$' and ends[1] like '%:%'
                 then ends[1]::timestamptz at time zone 'UTC' else ends[1]::timestamp end as start,
-           case when ends[2] ~ '[+-]\d\d(:\d\d)*$' and ends[2] like '%:%'
+           case when ends[2] ~ '[+-][0-9]{2}(:[0-9]{2})*$' and ends[2] like '%:%'
                 then ends[2]::timestamptz at time zone 'UTC' else ends[2]::timestamp end as end
     from pg_inherits i
     join pg_class c on c.oid = i.inhrelid
     join pg_namespace n on n.oid = c.relnamespace
     cross join pg_get_expr(c.relpartbound, c.oid) as bound
-    cross join regexp_match(bound, 'FROM \(''(\d{4}-[-+:\d ]+)''\) TO \(''(\d{4}-[-+:\d ]+)''\)') as ends
+    cross join regexp_match(bound, 'FROM [(]''([0-9]{4}-[-+:0-9 ]+)''[)] TO [(]''([0-9]{4}-[-+:0-9 ]+)''[)]') as ends
     where i.inhparent = to_regclass($1) and c.relispartition
     order by 4, 2";
 

@@ -141,6 +141,7 @@ impl Swap<'_> {
         match (survey.kind, self.session.kind_of(staged)?) {
             // Deleting rows that a foreign key refers to could cascade into another table.
             (RelationKind::Table, Some(RelationKind::Table)) if !survey.has_referrers => {
+                self.check_sees_all_rows(target)?;
                 if !added.is_empty() {
                     let mut additions = added.iter().map(|(name, kind)| format!("add column {name} {kind}"));
                     self.alter(target, &[], &additions.join(", "))?;
@@ -158,6 +159,19 @@ impl Swap<'_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Rows that a policy hides would outlive a `delete`, and then be there twice.
+    fn check_sees_all_rows(&self, target: &Relation) -> Result<()> {
+        let sql = "select row_security_active($1::text)";
+        if !self.session.fetch_one::<(bool,)>(sql, args![target.to_string()])?.0 {
+            return Ok(());
+        }
+        Err(Diagnostic::new(format!("row security may hide old rows of {} from this role", target.label()))
+            .note("other objects depend on the table, so it must be emptied and filled where it stands")
+            .hint(
+                "give the role `bypassrls`, or run `alter table … no force row level security` in a pre-hook",
+            ))
     }
 
     fn rename_namesakes(&self, target: &Relation, staged: &Relation) -> Result<()> {
