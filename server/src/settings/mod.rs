@@ -1,24 +1,23 @@
 //! `tidemark.yml`: what dbt has no place for.
 
 mod live;
-mod timing;
+mod parsed;
+mod schedule;
+mod webhook;
 
-use std::fmt::{self, Display};
 use std::io::ErrorKind;
-use std::marker::PhantomData;
 use std::path::Path;
-use std::str::FromStr;
 
 use itertools::Itertools;
 pub use live::LiveSettings;
-use serde::{Deserialize, Deserializer, de};
-use tidemark_diagnostic::{Context, Diagnostic, Place, Result, secrets};
-use tidemark_report::schedules::Trouble;
+pub use schedule::{Missed, Schedule};
+use serde::{Deserialize, Deserializer};
+use tidemark_diagnostic::{Diagnostic, Place, Result};
 use tidemark_store::runs::Retention;
-pub use timing::{CronLine, Zone};
-use url::Url;
+pub use webhook::{Format, Webhook};
 
-use crate::backend::runs::{Asker, QueuedCommand};
+use self::parsed::Parsed;
+use self::webhook::WebAddress;
 
 const FILE: &str = "tidemark.yml";
 
@@ -68,101 +67,9 @@ impl History {
     }
 }
 
-/// `None` while the file has a mistake, since the defaults might remove what it means to keep.
-pub fn retention(root: &Path) -> Option<Retention> {
-    Some(Settings::read(root).and_then(|text| Settings::parse(&text)).ok()?.history.retention())
-}
-
 impl Default for History {
     fn default() -> Self {
         Self { keep_days: 30, keep_runs: 100, audit_days: 365 }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Schedule {
-    pub name: String,
-    pub cron: Parsed<CronLine>,
-    #[serde(default, alias = "timezone")]
-    pub time_zone: Parsed<Zone>,
-    pub commands: Vec<Parsed<Step>>,
-    #[serde(default)]
-    pub missed: Missed,
-}
-
-/// What becomes of firings that came while no server was running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Missed {
-    #[default]
-    RunOnce,
-    Skip,
-}
-
-/// A schedule's command line, known to be one that the queue runs.
-#[derive(Clone, Debug)]
-pub struct Step(pub String);
-
-impl FromStr for Step {
-    type Err = Diagnostic;
-
-    fn from_str(line: &str) -> Result<Self> {
-        Ok(Self(QueuedCommand::parse(line, Asker::Schedule)?.line()))
-    }
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Webhook {
-    pub name: String,
-    url: Option<Parsed<WebAddress>>,
-    url_env: Option<String>,
-    #[serde(default)]
-    pub format: Format,
-    events: Option<Vec<Trouble>>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    #[default]
-    Slack,
-    Json,
-}
-
-impl Webhook {
-    /// The address is a secret: whoever has it can post.
-    pub fn address(&self) -> Result<Url> {
-        let WebAddress(url) = match (&self.url, self.url_env.as_deref().unwrap_or_default()) {
-            (Some(Parsed(address)), _) => address.clone(),
-            (None, name) => std::env::var(name).context(name)?.parse().context(name)?,
-        };
-        secrets::register(url.as_str());
-        Ok(url)
-    }
-
-    pub fn hears_of(&self, trouble: Trouble) -> bool {
-        self.events.as_ref().is_none_or(|events| events.contains(&trouble))
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct WebAddress(pub Url);
-
-impl FromStr for WebAddress {
-    type Err = Diagnostic;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        url.map(Self).ok_or_else(|| {
-            let error = Diagnostic::new("this is not an address that starts with http:// or https://");
-            if text.contains("{{") {
-                error.hint("Jinja is not read here; name a variable with `url_env`")
-            } else {
-                error
-            }
-        })
     }
 }
 
@@ -212,7 +119,7 @@ impl Settings {
             return Err(Diagnostic::new(format!("the schedule `{name}` has no commands"))
                 .hint("write `commands: [build]`"));
         }
-        match self.alerts.iter().find(|webhook| webhook.url.is_some() == webhook.url_env.is_some()) {
+        match self.alerts.iter().find(|webhook| !webhook.has_one_address()) {
             Some(Webhook { name, .. }) => {
                 Err(Diagnostic::new(format!("the alert `{name}` needs one address"))
                     .hint("give either `url`, or `url_env` with the name of a variable that holds it"))
@@ -220,6 +127,11 @@ impl Settings {
             None => Ok(()),
         }
     }
+}
+
+/// `None` while the file has a mistake, since the defaults might remove what it means to keep.
+pub fn retention(root: &Path) -> Option<Retention> {
+    Some(Settings::read(root).and_then(|text| Settings::parse(&text)).ok()?.history.retention())
 }
 
 fn locate(error: &serde_yaml::Error, text: &str) -> Diagnostic {
@@ -234,31 +146,6 @@ fn locate(error: &serde_yaml::Error, text: &str) -> Diagnostic {
 /// A key with nothing after it, as when its entries are commented out, is the same as none.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(source: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(source)?.unwrap_or_default())
-}
-
-/// A value that is parsed while its text is read, so that a mistake is reported on its own line.
-#[derive(Clone, Debug, Default)]
-pub struct Parsed<T>(pub T);
-
-impl<'de, T: FromStr<Err = Diagnostic>> Deserialize<'de> for Parsed<T> {
-    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        source.deserialize_str(Parser(PhantomData))
-    }
-}
-
-struct Parser<T>(PhantomData<T>);
-
-impl<T: FromStr<Err = Diagnostic>> de::Visitor<'_> for Parser<T> {
-    type Value = Parsed<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        "text".fmt(f)
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        let explain = |error: Diagnostic| E::custom([error.message].into_iter().chain(error.hint).join("; "));
-        text.trim().parse().map(Parsed).map_err(explain)
-    }
 }
 
 #[cfg(test)]

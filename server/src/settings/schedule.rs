@@ -1,4 +1,4 @@
-//! When a schedule fires.
+//! What a schedule runs, and when it fires.
 
 use std::str::FromStr;
 
@@ -6,9 +6,44 @@ use chrono::{DateTime, Utc};
 use chrono_tz::{TZ_VARIANTS, Tz};
 use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule};
+use serde::Deserialize;
 use tidemark_diagnostic::{Diagnostic, Result};
 
-use super::Schedule;
+use super::parsed::Parsed;
+use crate::backend::runs::{Asker, QueuedCommand};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Schedule {
+    pub name: String,
+    pub cron: Parsed<CronLine>,
+    #[serde(default, alias = "timezone")]
+    pub time_zone: Parsed<Zone>,
+    pub commands: Vec<Parsed<Step>>,
+    #[serde(default)]
+    pub missed: Missed,
+}
+
+/// What becomes of firings that came while no server was running.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missed {
+    #[default]
+    RunOnce,
+    Skip,
+}
+
+/// A schedule's command line, known to be one that the queue runs.
+#[derive(Clone, Debug)]
+pub struct Step(pub String);
+
+impl FromStr for Step {
+    type Err = Diagnostic;
+
+    fn from_str(line: &str) -> Result<Self> {
+        Ok(Self(QueuedCommand::parse(line, Asker::Schedule)?.line()))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct CronLine {
