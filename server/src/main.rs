@@ -32,15 +32,14 @@ fn main() {
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_thp_disable(true);
     hide_caught_panics();
-    if let Err(error) = load_dot_env() {
+    if let Err(error) = cli::load_dot_env() {
         clap::Error::raw(clap::error::ErrorKind::Io, format!("{error}\n")).exit();
     }
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let cli = Cli::parse_words(&words).unwrap_or_else(|error| error.exit());
     // Parsing renders templates on rayon's threads, and a command renders them on its own.
     drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global());
-    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&cli, words));
+    let command = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(words));
     drop(command.map(std::thread::JoinHandle::join));
     std::process::exit(Exit::Aborted as i32);
 }
@@ -55,30 +54,21 @@ fn hide_caught_panics() {
     }));
 }
 
-/// The nearest `.env`, from the working folder upwards, supplies the variables that are not set.
-fn load_dot_env() -> Result<(), Diagnostic> {
-    match dotenvy::dotenv() {
-        // The line may hold a password, so only its name is shown.
-        Err(dotenvy::Error::LineParse(line, _)) => {
-            let name = line.split_once('=').map(|(name, _)| format!(" that sets {name}")).unwrap_or_default();
-            Err(Diagnostic::new(format!("cannot read a line of .env{name}"))
-                .hint("write NAME=value, with single quotes around a value that holds spaces, quotes or `$`"))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// Ends the process itself, since freeing a large project would only take time.
-fn run(cli: &Cli, words: Vec<String>) {
+fn run(words: Vec<String>) {
+    let cli = Cli::of_terminal(&words).unwrap_or_else(|error| error.exit());
     let terminal = Arc::new(Terminal::new(&cli.flags, cli.command.lists_nodes()));
     let observer = terminal.clone();
-    let invocation = Invocation::new(cli, words, Arc::new(move |event| observer.show(event)));
+    let invocation = Invocation::new(&cli, words, Arc::new(move |event| observer.show(event)));
     if cli.command.history().is_some() {
         cancel_on_signal(invocation.cancel.clone());
     }
     let ended = commands::execute(&cli.command, &invocation);
     let exit = invocation.finish(&ended);
-    terminal.close(ended.err().map(|failure| failure.0).unwrap_or_default().as_slice());
+    let mut errors = ended.err().map(|failure| failure.0).unwrap_or_default();
+    errors.extend(terminal.lost_output());
+    terminal.close(&errors);
+    let exit = if errors.is_empty() { exit } else { Exit::Aborted };
     std::process::exit(exit as i32);
 }
 

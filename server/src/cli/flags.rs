@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
+use tidemark_diagnostic::Result;
+use tidemark_project::{LoadOptions, parse_vars};
+use tidemark_report::run::Level;
 
 use super::moment;
 
@@ -36,36 +39,38 @@ pub struct GlobalFlags {
     #[arg(long, global = true, value_name = "DIR")]
     pub state: Option<PathBuf>,
     /// Read unselected nodes that are not built here from where --state built them
-    #[arg(long, global = true)]
+    #[arg(long, global = true, default_value = "false")]
     pub defer: bool,
     /// Defer to this folder rather than to --state
     #[arg(long, global = true, value_name = "DIR")]
     pub defer_state: Option<PathBuf>,
     /// Defer even nodes that are built here
-    #[arg(long, global = true)]
+    #[arg(long, global = true, default_value = "false")]
     pub favor_state: bool,
     /// Which tests come along: eager, cautious, buildable or empty
     #[arg(long, global = true, value_name = "MODE")]
     pub indirect_selection: Option<String>,
     /// Stop at the first failure
     #[arg(long, short = 'x', global = true)]
-    pub fail_fast: bool,
+    pub fail_fast: Option<bool>,
     /// Treat warnings as errors
     #[arg(long, global = true)]
-    pub warn_error: bool,
+    pub warn_error: Option<bool>,
     /// Which warnings are errors or silent, as YAML with the keys error, warn and silence
     #[arg(long, global = true, value_name = "YAML")]
     pub warn_error_options: Option<String>,
+    /// Lines for people, or one JSON object a line
     #[arg(long, global = true, value_enum, ignore_case = true, default_value_t, value_name = "FORMAT")]
     pub log_format: LogFormat,
+    /// The least serious messages to show
     #[arg(long, global = true, ignore_case = true, value_name = "LEVEL")]
     #[arg(value_parser = ["debug", "info", "warn", "error", "none"])]
     pub log_level: Option<String>,
     /// Show debug messages
-    #[arg(long, short, global = true)]
+    #[arg(long, short, global = true, default_value = "false")]
     pub debug: bool,
     /// Show only errors and the command's own output
-    #[arg(long, short, global = true)]
+    #[arg(long, short, global = true, default_value = "false")]
     pub quiet: bool,
     #[arg(long, global = true, default_value = "true", hide = true)]
     pub use_colors: bool,
@@ -75,6 +80,43 @@ pub struct GlobalFlags {
     pub write_json: bool,
     #[arg(long, global = true, default_value = "true", hide = true)]
     pub version_check: bool,
+    #[arg(long, global = true, hide = true)]
+    pub maximum_seed_size_mib: Option<u64>,
+}
+
+impl GlobalFlags {
+    /// Where the project is and how to read it, whatever the command.
+    pub fn load_options(&self) -> Result<LoadOptions> {
+        Ok(LoadOptions {
+            project_dir: self.project_dir.clone(),
+            profiles_dir: self.profiles_dir.clone(),
+            profile: self.profile.clone(),
+            target: self.target.clone(),
+            threads: self.threads,
+            target_path: self.target_path.clone(),
+            vars: self
+                .vars
+                .as_deref()
+                .map(|vars| parse_vars(vars, "--vars"))
+                .transpose()?
+                .unwrap_or_default(),
+            no_version_check: !self.version_check,
+            ..LoadOptions::default()
+        })
+    }
+
+    /// The least serious messages to show. `None` shows nothing.
+    pub fn threshold(&self) -> Option<Level> {
+        match self.log_level.as_deref().map(str::to_lowercase).as_deref() {
+            Some("none") => None,
+            _ if self.quiet => Some(Level::Error),
+            _ if self.debug => Some(Level::Debug),
+            Some("debug") => Some(Level::Debug),
+            Some("warn") => Some(Level::Warn),
+            Some("error") => Some(Level::Error),
+            _ => Some(Level::Info),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
@@ -111,7 +153,7 @@ pub struct WriteFlags {
     #[arg(long, short)]
     pub full_refresh: bool,
     /// Read no rows from refs and sources
-    #[arg(long)]
+    #[arg(long, default_value = "false")]
     pub empty: bool,
     /// Keep each test's failing rows in a table
     #[arg(long)]
@@ -134,7 +176,7 @@ pub struct WriteFlags {
 }
 
 impl WriteFlags {
-    pub fn sample_span(&self) -> tidemark_diagnostic::Result<Option<(DateTime<Utc>, DateTime<Utc>)>> {
+    pub fn sample_span(&self) -> Result<Option<(DateTime<Utc>, DateTime<Utc>)>> {
         self.sample.as_deref().map(moment::parse_span).transpose()
     }
 }

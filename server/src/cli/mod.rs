@@ -1,10 +1,13 @@
 //! The grammar of the command line.
 
+mod dot_env;
 mod flags;
 pub mod moment;
+mod project_flags;
 mod spelling;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+pub use dot_env::load_dot_env;
 pub use flags::{GlobalFlags, LogFormat, NodeFlags, SelectionFlags};
 
 use crate::commands::{
@@ -79,7 +82,10 @@ pub enum Command {
     /// Manage the accounts and tokens of the web app
     User(user::Args),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]
@@ -98,20 +104,33 @@ pub enum History {
     Looks,
 }
 
+/// Every `words` leaves out the program's name.
 impl Cli {
     pub fn grammar() -> clap::Command {
-        let show_seeds = clap::Arg::new("show").long("show").action(clap::ArgAction::SetTrue).hide(true);
-        spelling::extend(Self::command()).mut_subcommand("build", |build| build.arg(show_seeds))
+        let version = Arg::new("version").long("version").short('V').short_alias('v').help("Print version");
+        let show_seeds = Arg::new("show").long("show").action(ArgAction::SetTrue).hide(true);
+        spelling::extend(Self::command())
+            .disable_version_flag(true)
+            .arg(version.action(ArgAction::Version).help_heading(None))
+            .mut_subcommand("build", |build| build.arg(show_seeds))
     }
 
-    /// `words` leaves out the program's name.
-    pub fn parse_words(words: &[String]) -> Result<Self, clap::Error> {
-        Self::from_arg_matches(&Self::matches(words)?)
+    /// The words, then the `DBT_*` variables, then the `flags:` of the project that they lead to.
+    pub fn of_terminal(words: &[String]) -> Result<Self, clap::Error> {
+        let matches = Self::matches(words)?;
+        let mut cli = Self::from_arg_matches(&matches)?;
+        project_flags::adopt(&mut cli.flags, &matches);
+        Ok(cli)
     }
 
-    pub fn matches(words: &[String]) -> Result<clap::ArgMatches, clap::Error> {
-        let words = std::iter::once("tidemark".to_owned()).chain(spelling::normalise(words));
-        Self::grammar().try_get_matches_from(words)
+    /// The words and nothing else.
+    pub fn of_words(words: &[String]) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::grammar().try_get_matches_from(spelling::normalise(words))?)
+    }
+
+    /// The words, then the `DBT_*` variables.
+    pub fn matches(words: &[String]) -> Result<ArgMatches, clap::Error> {
+        spelling::with_variables(Self::grammar()).try_get_matches_from(spelling::normalise(words))
     }
 }
 
@@ -143,10 +162,13 @@ impl Command {
     /// `None` for a command that is not recorded.
     pub fn history(&self) -> Option<History> {
         match self {
-            Self::Build(_) | Self::Run(_) | Self::Test(_) | Self::Retry(_) | Self::Clone(_) => {
-                Some(History::Builds)
-            }
-            Self::Source(_) | Self::Freshness(_) => Some(History::Builds),
+            Self::Build(_)
+            | Self::Run(_)
+            | Self::Test(_)
+            | Self::Retry(_)
+            | Self::Clone(_)
+            | Self::Source(_)
+            | Self::Freshness(_) => Some(History::Builds),
             Self::Seed(args) => args.history(),
             Self::Snapshot(args) => args.history(),
             Self::Compare(_) | Self::Repair(_) | Self::RunOperation(_) => Some(History::Looks),
@@ -165,7 +187,7 @@ mod tests {
     use super::*;
 
     fn parse(line: &str) -> Cli {
-        Cli::parse_words(&shlex::split(line).unwrap()).unwrap()
+        Cli::of_words(&shlex::split(line).unwrap()).unwrap()
     }
 
     #[test]
@@ -177,7 +199,9 @@ mod tests {
     fn takes_flags_in_dbts_spellings() {
         let cli =
             parse("--no-partial-parse --log-path logs -x run -m a b --defer --no-defer -s c --no-write-json");
-        assert!(cli.flags.fail_fast && !cli.flags.defer && !cli.flags.write_json && cli.flags.print);
+        assert!(
+            cli.flags.fail_fast == Some(true) && !cli.flags.defer && !cli.flags.write_json && cli.flags.print
+        );
         let Command::Run(nodes) = cli.command else { panic!("not a run") };
         assert_eq!(nodes.selection.select, ["a", "b", "c"]);
     }

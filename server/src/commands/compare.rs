@@ -1,6 +1,6 @@
 //! `compare`.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_engine::Run;
@@ -34,7 +34,8 @@ pub struct Args {
 }
 
 fn window_end(text: &str) -> Result<DateTime<Utc>> {
-    moment::parse(text).or_else(|error| moment::parse_span(text).map(|(start, _)| start).map_err(|_| error))
+    moment::parse(text)
+        .or_else(|error| moment::parse_span(text).map(|(start, _)| start.trunc_subsecs(0)).map_err(|_| error))
 }
 
 pub fn run(args: &Args, invocation: &Invocation) -> Ending {
@@ -107,10 +108,8 @@ pub(super) fn print(invocation: &Invocation, report: &Report) {
         lines.push(table(&samples(found, &report.samples)));
     }
     let heading = format!("{} ({}, {}): {}", found.name, found.relation, found.scope, found.headline());
-    invocation.print(format!(
-        "\n{heading}\n{}",
-        lines.iter().flat_map(|text| text.lines()).map(|line| format!("  {line}")).join("\n")
-    ));
+    let indented = lines.iter().flat_map(|text| text.lines()).map(|line| format!("\n  {line}")).join("");
+    invocation.print(format!("\n{heading}{indented}"));
 }
 
 fn samples(found: &Comparison, rows: &[DifferingRow]) -> Grid {

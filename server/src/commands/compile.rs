@@ -18,8 +18,12 @@ pub struct Args {
     /// Compile this text rather than nodes
     #[arg(long, value_name = "SQL")]
     inline: Option<String>,
+    /// How the SQL of --inline, or of a node that --select names, is printed
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     output: Output,
+    /// Accepted for dbt's sake: ephemeral models are always part of the SQL
+    #[arg(long = "inject-ephemeral-ctes", hide = true)]
+    _inject_ephemeral_ctes: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

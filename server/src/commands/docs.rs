@@ -54,7 +54,7 @@ struct Serve {
     /// The address to listen on; the site asks nobody to sign in
     #[arg(long, default_value = "127.0.0.1", value_parser = parse_host)]
     host: IpAddr,
-    /// Accepted as dbt does; no browser is ever opened.
+    /// Accepted for dbt's sake: no browser is ever opened
     #[arg(long, alias = "browser", hide = true)]
     no_browser: bool,
 }
@@ -67,6 +67,8 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
 }
 
 fn generate(args: &Generate, invocation: &Invocation) -> Ending {
+    let invocation = invocation
+        .with_args([("static", args.one_file.into()), ("empty_catalog", args.empty_catalog.into())]);
     let kinds = [COMPILED_KINDS.as_slice(), &[NodeKind::Source]].concat();
     let run = invocation.select(&NodeFlags::from(args.selection.clone()), &kinds)?;
     let engine = run.engine();

@@ -11,6 +11,7 @@ use crate::invocation::{Ending, Invocation};
 pub struct Args {
     #[command(flatten)]
     selection: SelectionFlags,
+    /// What to print for each node
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     output: Output,
     /// The fields of --output json
@@ -32,7 +33,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     if flags.selection.resource_types.is_empty() {
         // With `--models`, dbt lists models alone.
         let only_models =
-            invocation.words.iter().any(|word| matches!(word.as_str(), "-m" | "--models" | "--model"));
+            invocation.words.iter().any(|word| word.starts_with("-m") || word.starts_with("--model"));
         flags.selection.resource_types.push(if only_models { "model" } else { "default" }.into());
     }
     let kinds = NodeKind::ALL.into_iter().filter(|kind| *kind != NodeKind::Operation).collect_vec();

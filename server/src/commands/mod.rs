@@ -7,6 +7,7 @@ pub mod debug;
 pub mod demo;
 pub mod deps;
 pub mod docs;
+mod export;
 pub mod freshness;
 pub mod init;
 pub mod lineage;

@@ -21,10 +21,11 @@ pub struct Args {
 
 pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     let arguments = parse_vars(&args.arguments, "--args")?;
-    let mut invocation = invocation.clone();
-    invocation
-        .own_args
-        .extend([("macro".into(), args.name.clone().into()), ("args".into(), arguments.clone().into())]);
+    let invocation = invocation.with_args([
+        ("macro", args.name.clone().into()),
+        ("args", arguments.clone().into()),
+        ("sql", args.sql.clone().into()),
+    ]);
     let run = invocation.select(&NodeFlags::default(), &[])?;
     let results = [match (&args.name, &args.sql) {
         (Some(name), _) => operation::call_macro(&run, name, &arguments),

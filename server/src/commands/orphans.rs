@@ -2,7 +2,6 @@
 
 use tidemark_app::ui::format;
 use tidemark_engine::housekeeping;
-use tidemark_report::grid::Grid;
 use tidemark_report::housekeeping::{Fate, Orphan};
 use tidemark_report::run::{Exit, Level};
 
@@ -24,7 +23,10 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
         invocation.log(Level::Info, "No orphans: everything that Tidemark built here belongs to a node.");
         return Ok(Exit::Success);
     }
-    invocation.print(terminal::table(&grid(&orphans)));
+    invocation.print(terminal::listing(
+        ["relation", "kind", "size", "built for", "state"],
+        orphans.iter().map(row),
+    ));
     if orphans.iter().any(|orphan| orphan.fate == Fate::Listed) {
         invocation.log(Level::Info, "Nothing was changed. `tidemark orphans --drop` drops them.");
     }
@@ -39,20 +41,13 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     Ok(exit)
 }
 
-fn grid(orphans: &[Orphan]) -> Grid {
-    let row = |orphan: &Orphan| {
-        let fate = match orphan.fate {
-            Fate::Listed => "can be dropped",
-            Fate::Dropped => "dropped",
-            Fate::KeptAsSnapshot => "kept: a snapshot",
-            Fate::KeptAsDisabled => "kept: its node is only disabled",
-            Fate::Refused(_) => "kept: see below",
-        };
-        let cells = [&orphan.relation, &orphan.kind, &format::bytes(orphan.bytes), &orphan.unique_id, fate];
-        cells.map(|cell| Some(cell.to_owned())).to_vec()
+fn row(orphan: &Orphan) -> [String; 5] {
+    let fate = match orphan.fate {
+        Fate::Listed => "can be dropped",
+        Fate::Dropped => "dropped",
+        Fate::KeptAsSnapshot => "kept: a snapshot",
+        Fate::KeptAsDisabled => "kept: its node is only disabled",
+        Fate::Refused(_) => "kept: see below",
     };
-    Grid {
-        columns: ["relation", "kind", "size", "built for", "state"].map(String::from).to_vec(),
-        rows: orphans.iter().map(row).collect(),
-    }
+    [&orphan.relation, &orphan.kind, &format::bytes(orphan.bytes), &orphan.unique_id, fate].map(String::from)
 }

@@ -11,10 +11,10 @@ use crate::{service, web};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The port to listen on; 0 picks a free one.
+    /// The port to listen on; 0 picks a free one
     #[arg(long, default_value_t = 8080)]
     port: u16,
-    /// The address to listen on; anywhere but on loopback, everyone must sign in.
+    /// The address to listen on; anywhere but on loopback, everyone must sign in
     #[arg(long, default_value = "127.0.0.1", value_parser = parse_host)]
     host: IpAddr,
 }

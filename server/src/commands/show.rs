@@ -1,5 +1,7 @@
 //! `show`.
 
+use chrono::DateTime;
+use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_engine::{Job, operation};
@@ -17,21 +19,27 @@ pub struct Args {
     #[command(flatten)]
     nodes: NodeFlags,
     /// Run this query, which may use Jinja, rather than a node
-    #[arg(long, value_name = "SQL", alias = "inline-direct")]
+    #[arg(long, value_name = "SQL")]
     inline: Option<String>,
+    /// The same without Jinja
+    #[arg(long, value_name = "SQL", conflicts_with = "inline", hide = true)]
+    inline_direct: Option<String>,
     /// How many rows to show; -1 for all
     #[arg(long, default_value_t = 5, allow_negative_numbers = true)]
     limit: i64,
+    /// How the rows are printed
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     output: Output,
 }
 
 pub fn run(args: &Args, invocation: &Invocation) -> Ending {
     let limit = u64::try_from(args.limit).ok();
-    if let Some(text) = &args.inline {
+    if let Some(text) = args.inline.as_ref().or(args.inline_direct.as_ref()) {
         let run = invocation.select(&args.nodes, &[])?;
         let session = run.engine().session();
-        let rows = operation::first_rows(&session, &operation::render(&run, &session, text)?, limit)?;
+        let query =
+            if args.inline.is_some() { operation::render(&run, &session, text)? } else { text.clone() };
+        let rows = operation::first_rows(&session, &query, limit)?;
         invocation.print(format(args.output, None, rows));
         return Ok(Exit::Success);
     }
@@ -66,13 +74,12 @@ fn format(output: Output, node: Option<&str>, rows: Rows) -> String {
     if output == Output::Text {
         return table(&Grid { columns: rows.names(), rows: rows.rows });
     }
+    let keys = distinct(&rows.names());
     let record = |row: &Vec<Option<String>>| -> Map<String, Value> {
         let cells = rows.fields.iter().zip(row);
-        cells
-            .map(|(field, cell)| {
-                (field.name.clone(), cell.as_deref().map(|text| typed(text, field.type_name())).into())
-            })
-            .collect()
+        let values =
+            cells.map(|(field, cell)| cell.as_deref().map(|text| typed(text, field.type_name())).into());
+        keys.iter().cloned().zip(values).collect()
     };
     let records: Vec<_> = rows.rows.iter().map(record).collect();
     format!(
@@ -81,11 +88,29 @@ fn format(output: Output, node: Option<&str>, rows: Rows) -> String {
     )
 }
 
+/// A second `id` becomes `id_2`, since a JSON object would keep only one of them.
+fn distinct(names: &[String]) -> IndexSet<String> {
+    let mut keys = IndexSet::new();
+    for name in names {
+        let (mut key, mut number) = (name.clone(), 1);
+        while keys.contains(&key) || (number > 1 && names.contains(&key)) {
+            number += 1;
+            key = format!("{name}_{number}");
+        }
+        keys.insert(key);
+    }
+    keys
+}
+
 fn typed(text: &str, type_name: &str) -> Value {
     match type_name {
         "bool" => (text == "t").into(),
         "int2" | "int4" | "int8" | "float4" | "float8" | "numeric" => {
             text.parse().map_or(text.into(), Value::Number)
+        }
+        "timestamp" => text.replacen(' ', "T", 1).into(),
+        "timestamptz" => {
+            DateTime::parse_from_str(text, "%F %T%.f%#z").map_or(text.into(), |time| time.to_rfc3339().into())
         }
         _ => text.into(),
     }

@@ -5,14 +5,13 @@ use std::io::{IsTerminal, stdin};
 use console::Term;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::Target;
-use tidemark_report::access::Role;
-use tidemark_report::grid::Grid;
+use tidemark_report::access::{Caller, Role};
 use tidemark_report::run::Exit;
 use tidemark_store::Store;
 
 use crate::backend::access::accounts::{self, account_name};
 use crate::invocation::{Ending, Invocation};
-use crate::terminal::table;
+use crate::terminal::listing;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,6 +23,7 @@ pub struct Args {
 enum Action {
     /// Add an account; its password is asked for, or read from standard input
     Add {
+        /// The account's name
         name: String,
         /// viewer, analyst, operator or admin
         #[arg(long, default_value = "viewer")]
@@ -32,20 +32,35 @@ enum Action {
     /// List the accounts and their tokens
     List,
     /// Change an account's role
-    Role { name: String, role: Role },
+    Role {
+        /// The account's name
+        name: String,
+        /// viewer, analyst, operator or admin
+        role: Role,
+    },
     /// Change an account's password, which ends its sessions
-    Password { name: String },
+    Password {
+        /// The account's name
+        name: String,
+    },
     /// Remove an account with its sessions and tokens
-    Remove { name: String },
+    Remove {
+        /// The account's name
+        name: String,
+    },
     /// Print a new API token, which has the role of its account
     Token {
+        /// The account's name
         name: String,
         /// What the token is for
         #[arg(long, default_value = "API")]
         label: String,
     },
-    /// Revoke the token with this number
-    Revoke { token: i64 },
+    /// Revoke a token
+    Revoke {
+        /// Its number, from `user list`
+        token: i64,
+    },
 }
 
 pub fn run(args: &Args, invocation: &Invocation) -> Ending {
@@ -81,7 +96,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
         }
     };
     invocation.print(said);
-    store.audit(&format!("{} (terminal)", tidemark_report::access::Caller::local().name), &action, 200)?;
+    store.audit(&format!("{} (terminal)", Caller::local().name), &action, 200)?;
     Ok(Exit::Success)
 }
 
@@ -110,10 +125,7 @@ fn list(store: &Store) -> Result<String> {
         let signed_in = account
             .last_sign_in_at
             .map_or_else(|| "never".to_owned(), |at| at.format("%F %R UTC").to_string());
-        [account.name, account.role.to_string(), signed_in, own.join(", ")].map(Some).to_vec()
+        [account.name, account.role.to_string(), signed_in, own.join(", ")]
     });
-    Ok(table(&Grid {
-        columns: ["name", "role", "last sign-in", "tokens"].map(String::from).to_vec(),
-        rows: rows.collect(),
-    }))
+    Ok(listing(["name", "role", "last sign-in", "tokens"], rows))
 }

@@ -48,13 +48,12 @@ pub struct Invocation {
     /// The command line, without the program's name.
     pub words: Vec<String>,
     pub which: &'static str,
-    /// Arguments of this command alone that `retry` must find in `run_results.json`.
-    pub own_args: Map,
     pub cancel: Cancel,
     /// Unique ids that take the place of the command's selection, for a retry.
     pub only: Option<HashSet<String>>,
     /// `None` when the command is not recorded, or its caller records it.
     pub history: Option<History>,
+    own_args: Map,
     observer: Observer,
     recorder: Arc<RwLock<Option<Recorder>>>,
     /// Keeps the project alive, so that freeing it is no part of the command's time.
@@ -86,6 +85,14 @@ impl Invocation {
         }
     }
 
+    /// The same invocation, with arguments of its command alone that `retry` must find in `run_results.json`.
+    pub fn with_args<const N: usize>(&self, args: [(&str, Json); N]) -> Self {
+        Self {
+            own_args: args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            ..self.clone()
+        }
+    }
+
     /// The command's own data, which goes to standard output.
     pub fn print(&self, text: impl AsRef<str>) {
         (self.observer)(&Event::Output(secrets::mask(text.as_ref()).into_owned()));
@@ -101,39 +108,30 @@ impl Invocation {
     }
 
     fn load_options_for(&self, nodes: &NodeFlags) -> Result<LoadOptions> {
-        let flags = self.flags.clone();
-        let vars =
-            flags.vars.as_deref().map(|vars| tidemark_project::parse_vars(vars, "--vars")).transpose()?;
-        let vars = vars.unwrap_or_default();
+        let (flags, options) = (&self.flags, self.flags.load_options()?);
+        for (_, value) in options.vars.iter().filter(|(name, _)| name.starts_with("DBT_ENV_SECRET")) {
+            secrets::register(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        }
         let mut other: Map =
-            fields(&flags).into_iter().chain(fields(nodes)).chain(self.own_args.clone()).collect();
-        other.insert("vars".into(), vars.clone().into());
+            fields(flags).into_iter().chain(fields(nodes)).chain(self.own_args.clone()).collect();
+        other.insert("vars".into(), options.vars.clone().into());
         other.insert("invocation_command".into(), format!("tidemark {}", self.command_line()).into());
-        Ok(LoadOptions {
-            project_dir: flags.project_dir,
-            profiles_dir: flags.profiles_dir,
-            profile: flags.profile,
-            target: flags.target,
-            threads: flags.threads,
-            target_path: flags.target_path,
-            vars,
-            no_version_check: !flags.version_check,
-            drafts: std::collections::BTreeMap::new(),
-            flags: Flags {
-                which: self.which.into(),
-                full_refresh: nodes.write.full_refresh,
-                empty: nodes.write.empty,
-                store_failures: nodes.write.store_failures,
-                fail_fast: flags.fail_fast,
-                warn_error: flags.warn_error,
-                other,
-            },
-        })
+        let flags = Flags {
+            which: self.which.into(),
+            full_refresh: nodes.write.full_refresh,
+            empty: nodes.write.empty,
+            store_failures: nodes.write.store_failures,
+            fail_fast: flags.fail_fast.unwrap_or_default(),
+            warn_error: flags.warn_error.unwrap_or_default(),
+            other,
+        };
+        Ok(LoadOptions { flags, ..options })
     }
 
+    /// Masked word by word, since quoting could disguise a secret.
     fn command_line(&self) -> String {
-        let line = shlex::try_join(self.words.iter().map(String::as_str)).unwrap_or_default();
-        secrets::mask(&line).into_owned()
+        let words: Vec<_> = self.words.iter().map(|word| secrets::mask(word)).collect();
+        shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
     }
 
     /// Reads the project, shows its warnings, and starts the history.

@@ -58,6 +58,11 @@ impl Invocation {
         let indirect =
             self.flags.indirect_selection.as_deref().or_else(in_project).map(str::parse).transpose()?;
         let SelectionFlags { select, exclude, selector, .. } = flags.clone();
+        if selector.is_some() && !(select.is_empty() && exclude.is_empty()) {
+            let warning = Diagnostic::new("--select and --exclude are ignored beside --selector")
+                .hint("write `--select selector:NAME` to combine them");
+            self.warn(project.settings(), &[warning.code("SelectExcludeIgnoredWithSelectorWarning")])?;
+        }
         let selected = project.select(&Selection {
             select,
             exclude,
@@ -93,8 +98,8 @@ impl Invocation {
         Ok(RunOptions {
             full_refresh: write.full_refresh,
             empty: write.empty,
-            store_failures: write.store_failures || is_on(project.settings(), "store_failures"),
-            fail_fast: flags.fail_fast || is_on(project.settings(), "fail_fast"),
+            store_failures: write.store_failures || project.settings().has_flag("store_failures"),
+            fail_fast: flags.fail_fast.unwrap_or_else(|| project.settings().has_flag("fail_fast")),
             audit_first: write.audit_first,
             allow_mass_delete: write.allow_mass_delete,
             event_time,
@@ -112,7 +117,7 @@ impl Invocation {
             Some(text) => tidemark_project::parse_vars(text, "--warn-error-options")?,
             None => settings.flags.get("warn_error_options").map(fields).unwrap_or_default(),
         };
-        WarningPolicy::new(self.flags.warn_error || is_on(settings, "warn_error"), &options)
+        WarningPolicy::new(self.flags.warn_error.unwrap_or_else(|| settings.has_flag("warn_error")), &options)
     }
 
     /// Shows the warnings, or fails with those that `--warn-error` makes errors.
@@ -122,10 +127,6 @@ impl Invocation {
         }
         Ok(())
     }
-}
-
-fn is_on(settings: &Settings, flag: &str) -> bool {
-    settings.flags.get(flag).is_some_and(|value| value == true)
 }
 
 fn kinds_named(names: &[String], all: &[NodeKind]) -> Result<Vec<NodeKind>> {

@@ -26,6 +26,12 @@ pub fn table(grid: &Grid) -> String {
     [&header, &rule].into_iter().chain(&rows).map(line).join("\n")
 }
 
+/// A table with fixed headings and no NULL.
+pub fn listing<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = rows.into_iter().map(|row| row.map(Some).into()).collect();
+    table(&Grid { columns: headings.map(String::from).into(), rows })
+}
+
 /// A value must not move the cursor or break its row.
 fn printable(text: &str) -> String {
     text.chars()

@@ -76,7 +76,8 @@ impl Parser {
 
     fn seed(&self, found: &Found) -> Draft {
         let node = self.file_node(NodeKind::Seed, found, &[found.stem()]);
-        let limit = self.settings.flags.get("maximum_seed_size_mib").and_then(crate::Json::as_u64);
+        let flags = [&self.globals.runtime.flags.other, &self.settings.flags];
+        let limit = flags.iter().find_map(|flags| flags.get("maximum_seed_size_mib")?.as_u64());
         let checksum = seed_checksum(&found.file, limit.unwrap_or(HASHED_SEED_MIB));
         Draft { node: Node { checksum, ..node }, calls: Layer::default() }
     }

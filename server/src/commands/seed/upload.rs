@@ -1,60 +1,21 @@
-//! `seed`, and what the seed pages can do, for scripts.
+//! `seed upload` and `seed restore`: the load, and its preview as text.
 
-use std::io::BufWriter;
 use std::path::PathBuf;
 
-use clap::Subcommand;
 use tidemark_diagnostic::{Context, Diagnostic};
-use tidemark_engine::seed::history::{self, SavedFile};
+use tidemark_engine::Engine;
 use tidemark_engine::seed::{Signature, Upload};
-use tidemark_engine::{Engine, Task};
-use tidemark_project::NodeKind;
 use tidemark_report::access::Caller;
 use tidemark_report::grid::Grid;
 use tidemark_report::run::{Exit, Level, Status};
-use tidemark_report::seed::{Choices, Loaded, Preview, Version, name_for};
+use tidemark_report::seed::{Choices, Loaded, Preview, name_for};
 
-use crate::cli::{History, NodeFlags};
 use crate::invocation::{Ending, Invocation};
 use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(subcommand)]
-    action: Option<Action>,
-    #[command(flatten)]
-    nodes: NodeFlags,
-    /// Show the first rows of each table that was loaded
-    #[arg(long)]
-    show: bool,
-}
-
-#[derive(Subcommand)]
-enum Action {
-    /// Load a CSV, TSV or .xlsx file as a seed, and write it into the project
-    Upload(UploadArgs),
-    /// List a seed's uploaded versions
-    Versions { seed: String },
-    /// Load an earlier version again
-    Restore {
-        seed: String,
-        #[arg(id = "number", value_name = "VERSION")]
-        version: i32,
-        #[command(flatten)]
-        load: LoadFlags,
-    },
-    /// Write a seed as CSV that is safe to open in a spreadsheet
-    Download {
-        seed: String,
-        file: PathBuf,
-        /// An earlier version, in place of the project's file
-        #[arg(id = "number", long = "version", value_name = "N")]
-        version: Option<i32>,
-    },
-}
-
-#[derive(clap::Args)]
-struct UploadArgs {
+    /// The file to read
     file: PathBuf,
     /// The seed to create or replace; by default, named after the file
     #[arg(long)]
@@ -74,7 +35,7 @@ struct UploadArgs {
 }
 
 #[derive(clap::Args)]
-struct LoadFlags {
+pub struct LoadFlags {
     /// Why, for the list of versions
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
@@ -90,66 +51,19 @@ fn pair(halves: Option<(&str, &str)>) -> Result<(String, String), &'static str> 
     halves.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
 }
 
-impl Args {
-    pub fn history(&self) -> Option<History> {
-        self.action.is_none().then_some(History::Builds)
-    }
+pub fn run(args: &Args, engine: &Engine, invocation: &Invocation) -> Ending {
+    let file_name = args.file.file_name().unwrap_or_default().to_string_lossy();
+    let choices = Choices {
+        settings: args.settings.iter().cloned().collect(),
+        types: args.types.iter().cloned().collect(),
+        untidy: args.no_tidy,
+    };
+    let seed = &args.name.clone().unwrap_or_else(|| name_for(&file_name));
+    let upload = Upload { seed, file: &args.file, file_name: &file_name, choices: &choices, is_exact: false };
+    apply(&upload, &args.load, "", engine, invocation)
 }
 
-pub fn run(args: &Args, invocation: &Invocation) -> Ending {
-    let Some(action) = &args.action else { return load_all(args, invocation) };
-    let engine = invocation.engine()?;
-    let find = |name| engine.project.find(NodeKind::Seed, name);
-    match action {
-        Action::Upload(args) => {
-            let file_name = args.file.file_name().unwrap_or_default().to_string_lossy();
-            let choices = Choices {
-                settings: args.settings.iter().cloned().collect(),
-                types: args.types.iter().cloned().collect(),
-                untidy: args.no_tidy,
-            };
-            let seed = &args.name.clone().unwrap_or_else(|| name_for(&file_name));
-            let upload =
-                Upload { seed, file: &args.file, file_name: &file_name, choices: &choices, is_exact: false };
-            apply(&upload, &args.load, "", &engine, invocation)
-        }
-        Action::Restore { seed, version, load } => {
-            let saved = SavedFile::of(&engine, find(seed)?, *version)?;
-            apply(&saved.upload(), load, &format!("Restores version {version}"), &engine, invocation)
-        }
-        Action::Versions { seed } => {
-            let row = |Version { number, loaded_at, author, note, rows, .. }| {
-                let time = loaded_at.format("%Y-%m-%d %H:%M:%S UTC").to_string();
-                [number.to_string(), time, author, rows.to_string(), note].map(Some).into()
-            };
-            let rows = history::versions(&engine, find(seed)?)?.into_iter().map(row).collect();
-            let columns = ["version", "loaded", "author", "rows", "note"].map(String::from).into();
-            invocation.print(terminal::table(&Grid { columns, rows }));
-            Ok(Exit::Success)
-        }
-        Action::Download { seed, file, version } => {
-            // Written aside first, so that a failure leaves an existing file whole.
-            let mut written = tempfile::NamedTempFile::new()?;
-            history::download(&engine, find(seed)?, *version, BufWriter::new(&mut written))?;
-            std::io::copy(&mut written.reopen()?, &mut fs_err::File::create(file)?)?;
-            Ok(Exit::Success)
-        }
-    }
-}
-
-fn load_all(args: &Args, invocation: &Invocation) -> Ending {
-    const SHOWN_ROWS: usize = 10;
-    let run = invocation.select(&args.nodes, &[NodeKind::Seed])?;
-    let exit = invocation.execute(&run, Task::Run)?;
-    for node in run.selected().filter(|_| args.show && exit == Exit::Success) {
-        let mut grid = history::page(run.engine(), node, None, 0)?.unwrap_or_default().grid;
-        grid.rows.truncate(SHOWN_ROWS);
-        invocation.print(format!("{}\n{}", node.name, terminal::table(&grid)));
-    }
-    Ok(exit)
-}
-
-fn apply(
+pub fn apply(
     upload: &Upload<'_>,
     flags: &LoadFlags,
     note: &str,
