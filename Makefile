@@ -14,13 +14,13 @@ define need
   $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(3); }
 endef
 
-.PHONY: demo test lint dist bench release wasm-target linters postgres chromium
+.PHONY: demo test lint dist bench release wasm-target linters postgres chromium openssl
 .NOTPARALLEL:
 
 demo: postgres release
 	$(BUILD)/release/tidemark demo $(ARGS)
 
-test: postgres chromium $(TIDEMARK_AXE) lint
+test: postgres chromium openssl $(TIDEMARK_AXE) lint
 	cargo build --locked --workspace --all-targets
 	TIDEMARK_BIN=$(BUILD)/debug/tidemark $(BUILD)/debug/with-postgres \
 	  cargo test --locked --workspace --no-fail-fast $(ARGS)
@@ -33,7 +33,7 @@ lint: linters wasm-target
 dist: release
 	rm -rf dist/$(ARCHIVE)
 	mkdir -p dist/$(ARCHIVE)
-	cp -R $(BUILD)/release/tidemark README.md CHANGELOG.md LICENSE docs dist/$(ARCHIVE)
+	cp -R $(BUILD)/release/tidemark README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs dist/$(ARCHIVE)
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
 	@echo "Built dist/$(ARCHIVE).tar.gz"
 
@@ -59,6 +59,9 @@ postgres:
 
 chromium:
 	$(call need,Chromium and its driver,command -v chromedriver,chromium chromium-driver)
+
+openssl:
+	$(call need,the openssl command,command -v openssl,openssl)
 
 $(BUILD)/axe/node_modules/axe-core/axe.min.js:
 	$(call need,npm,command -v npm,npm)

@@ -2,6 +2,8 @@
 
 mod artifacts;
 mod connections;
+mod manual;
+mod scripts;
 
 use tidemark_tests::{Process, Scratch, Value, json};
 
