@@ -1,8 +1,5 @@
-//! Streams of rows, in and out, by `COPY`.
+//! Sends a stream of rows by `COPY`.
 
-use std::io::Write;
-
-use futures::TryStreamExt;
 use tidemark_diagnostic::Result;
 
 use crate::Session;
@@ -27,18 +24,5 @@ impl Session {
             }
         });
         refused.map_or(copied, Err)
-    }
-
-    /// Runs a `copy … to stdout` into `out`, one row for each write. `out` must neither use the
-    /// database nor call tokio's `blocking_*` functions.
-    pub fn copy_out(&self, sql: &str, out: &mut dyn Write) -> Result<()> {
-        self.with_connection(sql, async |sqlx| {
-            let mut rows = sqlx.copy_out_raw(sql).await?;
-            while let Some(row) = rows.try_next().await? {
-                // As an I/O error this also drops the connection, which ends the query.
-                out.write_all(&row)?;
-            }
-            Ok(())
-        })
     }
 }
