@@ -121,6 +121,8 @@ fn a_client_certificate_logs_in_and_a_large_seed_passes_through() {
     server.debug(&[], &[]).exits(1).says("requires a valid client certificate");
     server.debug(&["sslmode: require", "sslcert: builder.crt", "sslkey: builder.key"], &[]).says(ENCRYPTED);
     server.debug(&["sslcert: builder.crt", "sslkey: builder.crt"], &[]).exits(1).says("no private key");
+    certify(&server.project, "stranger", None, None);
+    server.debug(&["sslcert: stranger.crt", "sslkey: stranger.key"], &[]).exits(1).says("UnknownCA");
 
     let project = &server.project;
     project.write(".postgresql/postgresql.crt", project.read("builder.crt"));

@@ -14,13 +14,11 @@ pub mod sqlstate {
     pub const NOT_IN_ENCODING: &str = "22P05";
     pub const UNIQUE_VIOLATION: &str = "23505";
     pub const NO_TRANSACTION: &str = "25P01";
-    pub const READ_ONLY_TRANSACTION: &str = "25006";
     pub const NOT_AUTHORIZED: &str = "28000";
     pub const DEPENDENT_OBJECTS_EXIST: &str = "2BP01";
     pub const SERIALIZATION_FAILURE: &str = "40001";
     pub const DEADLOCK: &str = "40P01";
     pub const INSUFFICIENT_PRIVILEGE: &str = "42501";
-    pub const UNDEFINED_COLUMN: &str = "42703";
     pub const UNDEFINED_FUNCTION: &str = "42883";
     pub const UNDEFINED_TABLE: &str = "42P01";
     pub const DUPLICATE_SCHEMA: &str = "42P06";
@@ -81,6 +79,9 @@ fn own_hint(refusal: &PgDatabaseError) -> Option<&'static str> {
 /// As [`diagnose`], for a connection that is still being opened.
 pub(crate) fn refusal(error: impl Into<sqlx::Error>) -> Diagnostic {
     match error.into() {
+        sqlx::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
+            Diagnostic::new(cause).code(sqlstate::TLS_FAILED)
+        }
         sqlx::Error::Io(cause) => Diagnostic::new(cause).code(sqlstate::CANNOT_CONNECT),
         other => diagnose(&other, ""),
     }
@@ -101,8 +102,8 @@ fn connection_hint(code: Option<&str>) -> &'static str {
         Some("3D000") => "create the database, or correct `dbname` in profiles.yml",
         Some("22023") => "check PGTZ, PGDATESTYLE and PGOPTIONS",
         Some(sqlstate::TLS_FAILED) => {
-            "check `sslrootcert` in profiles.yml; to be verified, the server's certificate must be X.509 \
-             version 3, and under `verify-full` have `host` in its subjectAltName"
+            "check `sslrootcert` and `sslcert` in profiles.yml; to be verified, the server's certificate \
+             must be X.509 version 3, and under `verify-full` have `host` in its subjectAltName"
         }
         None => "check `sslmode` and the certificates in profiles.yml",
         Some(_) => "check that the server is running, and `host` and `port` in profiles.yml",

@@ -37,7 +37,14 @@ pub(super) async fn connect(options: &PgConnectOptions, server: Box<dyn Stream>)
     let local = options.clone().host("localhost").hostaddr(Ipv4Addr::LOCALHOST);
     let local = local.port(listener.local_addr()?.port()).application_name(&pass);
     let relay = tokio::spawn(relay(listener, pass, startup_message(options)?, server));
-    Ok(Relayed { sqlx: PgConnection::connect_with(&local).await?, relay })
+    match PgConnection::connect_with(&local).await {
+        Ok(sqlx) => Ok(Relayed { sqlx, relay }),
+        // sqlx sees only that the relay hung up, as it does when the server rejects our certificate.
+        Err(sqlx::Error::Io(symptom)) if relay.is_finished() => {
+            Err(relay.await.ok().and_then(Result::err).unwrap_or(symptom).into())
+        }
+        Err(error) => Err(error),
+    }
 }
 
 async fn relay(

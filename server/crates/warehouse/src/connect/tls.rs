@@ -14,7 +14,8 @@ use tokio_rustls::client::TlsStream;
 
 use super::variable;
 use super::verifier::{Trusted, Verifier};
-use crate::{Settings, sqlstate};
+use crate::Settings;
+use crate::error::refusal;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Encryption {
@@ -70,10 +71,7 @@ impl Tls {
     pub async fn shake_hands(&self, host: &str, socket: TcpStream) -> Result<TlsStream<TcpStream>> {
         let connector = TlsConnector::from(Arc::new(self.client_config()?));
         let name = ServerName::try_from(host.to_owned()).context("`host` is not a name or an address")?;
-        connector.connect(name, socket).await.map_err(|error| {
-            let is_tls = error.kind() == std::io::ErrorKind::InvalidData;
-            Diagnostic::new(error).code(if is_tls { sqlstate::TLS_FAILED } else { sqlstate::CANNOT_CONNECT })
-        })
+        connector.connect(name, socket).await.map_err(refusal)
     }
 
     /// Reads the files each time, so that a server which runs for months takes up renewed ones.
