@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use tidemark_app::links::encode;
 use tidemark_diagnostic::Result;
 use tidemark_sheet::SpreadsheetWriter;
-use tokio::io::AsyncReadExt;
+use tokio_util::io::ReaderStream;
 
 use super::blocking;
 
@@ -39,10 +39,6 @@ pub async fn csv(name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()> + 
         (header::CONTENT_LENGTH, length.to_string()),
         (header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{}.csv", encode(name))),
     ];
-    let chunks = futures::stream::try_unfold(tokio::fs::File::from_std(file), async |mut file| {
-        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-        let read = file.read_buf(&mut chunk).await?;
-        std::io::Result::Ok((read > 0).then_some((chunk, file)))
-    });
+    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES);
     (headers, Body::from_stream(chunks)).into_response()
 }

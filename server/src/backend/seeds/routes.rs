@@ -1,12 +1,10 @@
 //! Files on their way in and out.
 
-use std::io::BufWriter;
-
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{self, Path, Query};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures::TryStreamExt;
 use serde::Deserialize;
 use tempfile::NamedTempFile;
@@ -15,18 +13,17 @@ use tidemark_engine::seed::history;
 use tidemark_project::NodeKind;
 use tidemark_report::access::Role;
 use tidemark_report::seed::{MAX_UPLOAD_BYTES, Staged, too_large};
-use tidemark_sheet::SpreadsheetWriter;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 
 use super::staging::{Held, Staging};
 use crate::backend::access::Routes;
-use crate::backend::{State, blocking};
+use crate::backend::{State, download};
 
 pub fn routes() -> Routes {
     Routes::new().upload("/uploads/seeds", Role::Operator, upload).get(
         "/downloads/seeds/{name}",
         Role::Analyst,
-        download,
+        export,
     )
 }
 
@@ -75,7 +72,7 @@ struct Wanted {
     version: Option<i32>,
 }
 
-async fn download(
+async fn export(
     extract::State(state): extract::State<State>,
     Path(name): Path<String>,
     Query(Wanted { version }): Query<Wanted>,
@@ -86,21 +83,9 @@ async fn download(
         .find(NodeKind::Seed, &name)
         .map_err(|error| (StatusCode::NOT_FOUND, error.to_string()))?
         .id;
-    let written = blocking(move || {
-        let file = NamedTempFile::new()?;
-        history::download(&engine, engine.project.node(node), version, BufWriter::new(file.as_file()))?;
-        Ok(tokio::fs::File::from_std(file.reopen()?))
-    });
-    let file = written.await.map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
-    let chunks = futures::stream::try_unfold(file, async |mut file| {
-        let mut chunk = Vec::with_capacity(1 << 16);
-        std::io::Result::Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
-    });
-    let stem = tidemark_report::seed::name_for(&format!("{name}.csv"));
-    let suffix = version.map_or(String::new(), |number| format!("_v{number}"));
-    let headers = [
-        (header::CONTENT_TYPE, SpreadsheetWriter::<Vec<u8>>::CONTENT_TYPE.to_owned()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{stem}{suffix}.csv\"")),
-    ];
-    Ok((headers, Body::from_stream(chunks)).into_response())
+    let file_name = version.map_or_else(|| name.clone(), |number| format!("{name}_v{number}"));
+    Ok(download::csv(&file_name, move |out| {
+        history::download(&engine, engine.project.node(node), version, out)
+    })
+    .await)
 }
