@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use tidemark_app::Backend;
 use tidemark_diagnostic::{Context, Result};
+use tidemark_store::Store;
 
 use self::access::Routes;
 use crate::workspace::{ByType, Workspace};
@@ -41,6 +42,11 @@ impl State {
     /// An area's own state, which lasts as long as the server.
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         self.shared.get_or_insert_with(T::default)
+    }
+
+    /// The store on the pages' share of the connections; `None` until something has been recorded.
+    fn store(&self) -> Result<Option<Store>> {
+        Store::open_existing(&self.workspace.warehouse().session())
     }
 }
 

@@ -14,11 +14,6 @@ use tower_http::compression::{CompressionLayer, CompressionLevel};
 use crate::backend::access::Routes;
 use crate::backend::{self, State};
 
-/// The address of the stylesheet, for a page that is not part of the app.
-pub fn stylesheet() -> String {
-    format!("{}/tidemark.css", assets::FOLDER)
-}
-
 /// Every route but the pages, their server functions and the assets.
 pub fn routes() -> Routes {
     backend::routes().get("/events", Role::Viewer, events::changes)

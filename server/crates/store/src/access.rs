@@ -92,9 +92,14 @@ impl Store {
         Ok(self.session.fetch_one::<(i32,)>(COUNT, args![name, window.as_secs_f64()])?.0)
     }
 
+    pub fn forget_sign_in_attempts(&self, name: &str) -> Result<()> {
+        self.session
+            .execute_with("delete from tidemark.sign_in_attempts where name = $1", args![name])
+            .map(drop)
+    }
+
     pub fn note_sign_in(&self, name: &str) -> Result<()> {
-        const NOTE: &str = "with attempts as (delete from tidemark.sign_in_attempts where name = $1)
-                            update tidemark.accounts set last_sign_in_at = now() where name = $1";
+        const NOTE: &str = "update tidemark.accounts set last_sign_in_at = now() where name = $1";
         self.session.execute_with(NOTE, args![name]).map(drop)
     }
 

@@ -48,26 +48,45 @@ pub fn set_password(store: &Store, name: &str, password: &str) -> Result<()> {
     store.set_password(&account_name(name), &hash_password(password)?)
 }
 
-pub fn is_valid_name(name: &str) -> bool {
+fn is_valid_name(name: &str) -> bool {
     (1..=NAME_CHARS).contains(&name.chars().count())
         && name.chars().all(|c| c.is_alphanumeric() || "._-+@".contains(c))
 }
 
-pub fn check_password(store: &Store, name: &str, password: &str) -> Result<Verdict> {
+/// What a browser is given at sign-in, to be recognised by. The hash's salt makes it unguessable, and a new
+/// password ends it.
+pub fn browser_mark(store: &Store, name: &str) -> Result<Option<String>> {
+    Ok(store.password_hash(name)?.map(|hash| hex::encode(hash_secret(&hash))))
+}
+
+pub fn knows_browser(store: &Store, name: &str, mark: &str) -> Result<bool> {
+    Ok(is_valid_name(name)
+        && browser_mark(store, name)?.is_some_and(|own| hash_secret(&own) == hash_secret(mark)))
+}
+
+/// Attempts from where the account has signed in before are counted apart, so that a stranger's wrong
+/// guesses cannot lock its owner out.
+pub fn check_password(store: &Store, name: &str, password: &str, is_known_browser: bool) -> Result<Verdict> {
     if !is_valid_name(name) {
         return Ok(Verdict::Wrong);
     }
-    if store.count_sign_in_attempt(name, THROTTLE_WINDOW)? > ATTEMPTS_PER_WINDOW {
+    // No account's name holds a space.
+    let counter = if is_known_browser { format!("{name} known") } else { name.to_owned() };
+    if store.count_sign_in_attempt(&counter, THROTTLE_WINDOW)? > ATTEMPTS_PER_WINDOW {
         return Ok(Verdict::Throttled);
     }
     let hash = store.password_hash(name)?.map_or_else(|| DECOY_HASH.clone(), Ok)?;
     let hash = PasswordHash::new(&hash).context("the account's password hash is damaged")?;
+    if !is_password_of(&hash, password) {
+        return Ok(Verdict::Wrong);
+    }
+    store.forget_sign_in_attempts(&counter)?;
+    Ok(Verdict::Right)
+}
+
+fn is_password_of(hash: &PasswordHash, password: &str) -> bool {
     let _turn = HASHING.lock();
-    Ok(if Argon2::default().verify_password(password.as_bytes(), &hash).is_ok() {
-        Verdict::Right
-    } else {
-        Verdict::Wrong
-    })
+    Argon2::default().verify_password(password.as_bytes(), hash).is_ok()
 }
 
 fn hash_password(password: &str) -> Result<String> {

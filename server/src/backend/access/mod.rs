@@ -6,6 +6,7 @@ mod origin;
 mod refusal;
 mod routes;
 mod sign_in;
+mod sign_in_page;
 
 pub use guard::guard;
 pub use origin::names_loopback;
@@ -22,7 +23,7 @@ use super::State;
 
 impl Accounts for State {
     fn overview(&self, caller: &Caller) -> Result<AccessOverview> {
-        let Some(store) = Store::open_existing(&self.workspace.warehouse().session())? else {
+        let Some(store) = self.store()? else {
             return Ok(AccessOverview::default());
         };
         let tokens = store.tokens(confined_to(caller))?;
@@ -34,7 +35,7 @@ impl Accounts for State {
 
     fn change_password(&self, caller: &Caller, current: &str, new: &str) -> Result<()> {
         let store = self.accounts_store()?;
-        match accounts::check_password(&store, &caller.name, current)? {
+        match accounts::check_password(&store, &caller.name, current, true)? {
             Verdict::Right => accounts::set_password(&store, &caller.name, new),
             Verdict::Wrong => Err(Diagnostic::new("The current password is wrong")),
             Verdict::Throttled => Err(Diagnostic::new(sign_in::THROTTLED)),
