@@ -10,6 +10,7 @@ pub mod catalog;
 pub mod columns;
 pub mod compare;
 pub mod demo;
+pub mod dependents;
 pub mod freshness;
 pub mod lineage;
 pub mod links;

@@ -100,6 +100,9 @@ fn tokens_card(access: Loaded<AccessOverview>, caller: Caller) -> AnyView {
                 {owner}
                 <Button icon=Icon::Plus busy=create.busy() disabled=Signal::derive(move || account.read().is_empty())>"Create token"</Button>
             </form>
+            <Show when=move || account.read().is_empty()>
+                <p class="muted small">"A token belongs to an account, so add one first."</p>
+            </Show>
             {create.view(secret)}
             {revoke.view(|()| ())}
         </Card>

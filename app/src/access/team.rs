@@ -7,8 +7,8 @@ use tidemark_report::access::{AccessOverview, Account, AuditEntry, Role};
 use super::page::ago_or_never;
 use super::{add_account, remove_account, set_role};
 use crate::ui::{
-    Ago, Badge, Button, ButtonKind, Card, Dialog, Empty, Field, Heading, Icon, Loaded, Select, Table, Task,
-    TextInput, Tone, task,
+    Ago, Badge, Button, Card, Confirm, Empty, Field, Heading, Icon, Loaded, Select, Table, Task, TextInput,
+    Tone, task,
 };
 
 const ROLES: &str = "A viewer sees docs and statuses, an analyst also row data, an operator also runs and writes, \
@@ -32,10 +32,6 @@ pub(super) fn accounts_card(access: Loaded<AccessOverview>) -> AnyView {
         doomed.set(name);
         asking.set(true);
     });
-    let remove = move || {
-        asking.set(false);
-        change.run(remove_account(doomed.get_untracked()));
-    };
     let table = move || {
         let accounts =
             access.map(|access| access.accounts.clone()).filter(|accounts| !accounts.is_empty())?;
@@ -54,13 +50,13 @@ pub(super) fn accounts_card(access: Loaded<AccessOverview>) -> AnyView {
             </form>
             {add.view(|()| ())}
             {change.view(|()| ())}
-            <Dialog open=asking title=Signal::derive(move || format!("Remove {}?", doomed.read()))>
-                <p>"Its sessions and tokens end at once. The history of its runs stays."</p>
-                <div class="dialog-actions">
-                    <Button on_click=move || asking.set(false)>"Back"</Button>
-                    <Button kind=ButtonKind::Danger on_click=remove>"Remove account"</Button>
-                </div>
-            </Dialog>
+            <Confirm
+                open=asking
+                title=Signal::derive(move || format!("Remove {}?", doomed.read()))
+                question="Its sessions and tokens end at once. The history of its runs stays."
+                action="Remove account"
+                on_confirm=move || change.run(remove_account(doomed.get_untracked()))
+            />
         </Card>
     }
     .into_any()

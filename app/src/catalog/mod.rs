@@ -10,9 +10,10 @@ mod site;
 mod tree;
 mod types;
 
-pub use index::{Entry, Index, Marks};
+pub use index::{Entry, Index, Marks, StoredColumns};
 pub use kind::Kind;
 pub use node::NodePage;
+pub(crate) use node::health_label;
 pub use overview::OverviewPage;
 pub(crate) use palette::Palette;
 pub(crate) use requests::database_trouble;
@@ -20,6 +21,7 @@ pub use site::{ExportedNode, Site, site};
 use tidemark_diagnostic::Result;
 use tidemark_report::grid::Grid;
 use tidemark_report::housekeeping::{QueryPlan, Storage};
+use tidemark_report::runs::NodeOutcome;
 pub(crate) use tree::{Tree, provide_open_node};
 pub use types::*;
 
@@ -49,7 +51,7 @@ pub trait Catalog: Send + Sync {
     fn sample(&self, unique_id: &str) -> Result<Grid>;
 
     /// A node's latest outcomes, newest first.
-    fn history(&self, unique_id: &str) -> Result<Vec<Outcome>>;
+    fn history(&self, unique_id: &str) -> Result<Vec<NodeOutcome>>;
 
     fn storage(&self, unique_id: &str) -> Result<Storage>;
 

@@ -5,16 +5,14 @@ use leptos::prelude::*;
 use super::node::{concern_row, prose};
 use super::{Attention, Coverage, Findings, Kind, Overview, requests, site};
 use crate::links;
-use crate::runs::RunButton;
+use crate::runs::BuildEverything;
 use crate::ui::{Card, Empty, Heading, Icon, Notice, Page, Stat, Table, Tone, format, load};
 
 #[component]
 pub fn OverviewPage() -> impl IntoView {
     let overview = load(|| (), requests::overview);
     let subtitle = Signal::derive(move || overview.map(contents).unwrap_or_default());
-    let actions = || {
-        site().is_none().then(|| view! { <RunButton command="build" label="Build everything" confirm="Build and test every node of the project?" /> })
-    };
+    let actions = || site().is_none().then(BuildEverything);
     view! { <Page title="Overview" subtitle actions>{overview.view(body)}</Page> }
 }
 
@@ -87,12 +85,12 @@ fn finding_stats(findings: &Findings) -> AnyView {
 
 fn attention(findings: Findings) -> AnyView {
     let group = |Attention { title, first, total }| {
-        let left = total - first.len();
+        let more = format::more(total, first.len());
         view! {
             <h3 class="attention-title">{title}<span class="count">{format::count(total)}</span></h3>
             <ul class="list concerns">
                 {first.into_iter().map(concern_row).collect_view()}
-                {(left > 0).then(|| view! { <li class="muted">{format!("and {} more", format::count(left))}</li> })}
+                {more.map(|more| view! { <li class="muted">{more}</li> })}
             </ul>
         }
     };

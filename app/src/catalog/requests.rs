@@ -6,8 +6,9 @@ use leptos::server_fn::codec::Json;
 use tidemark_report::access::Role;
 use tidemark_report::grid::Grid;
 use tidemark_report::housekeeping::{QueryPlan, Storage};
+use tidemark_report::runs::NodeOutcome;
 
-use super::{Branch, BranchRequest, Code, Hit, Inherited, Marks, NodeDetail, Outcome, Overview, site};
+use super::{Branch, BranchRequest, Code, Hit, Inherited, Marks, NodeDetail, Overview, site};
 use crate::Problem;
 
 /// For what anyone may read and cannot fail.
@@ -66,7 +67,7 @@ async fn catalog_branch(request: BranchRequest) -> Result<Branch, Problem> {
 
 pub(super) async fn search(text: String) -> Result<Vec<Hit>, Problem> {
     match site() {
-        Some(site) => Ok(site.index.search(&text, &Marks::default())),
+        Some(site) => Ok(site.index.search(&text, &site.stored_columns, &Marks::default())),
         None => catalog_search(text).await,
     }
 }
@@ -111,7 +112,7 @@ pub(super) async fn catalog_sample(id: String) -> Result<Grid, Problem> {
 }
 
 #[server(input = Json)]
-pub(super) async fn catalog_history(id: String) -> Result<Vec<Outcome>, Problem> {
+pub(super) async fn catalog_history(id: String) -> Result<Vec<NodeOutcome>, Problem> {
     crate::call(Role::Viewer, move |backend| backend.catalog().history(&id)).await
 }
 

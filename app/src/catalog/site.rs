@@ -8,8 +8,9 @@ use leptos::server_fn::request::browser::Request;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tidemark_diagnostic::{Context, Diagnostic, Result};
+use tidemark_report::columns::ColumnWeb;
 
-use super::{Code, Index, Inherited, NodeDetail, Overview};
+use super::{Code, Index, Inherited, NodeDetail, Overview, StoredColumns};
 use crate::lineage::Graph;
 
 static SITE: OnceLock<Site> = OnceLock::new();
@@ -21,6 +22,7 @@ pub struct Site {
     pub target: String,
     pub overview: Overview,
     pub index: Index,
+    pub stored_columns: StoredColumns,
     pub lineage: Graph,
 }
 
@@ -38,6 +40,7 @@ pub fn site() -> Option<&'static Site> {
 
 impl Site {
     pub const FILE: &str = "data/site.json";
+    pub const COLUMNS_FILE: &str = "data/columns.json";
     /// The index's entries are exported in order, this many to a file.
     pub const NODES_PER_FILE: usize = 200;
 
@@ -49,6 +52,16 @@ impl Site {
         let site = read(Self::FILE).await?;
         SITE.get_or_init(|| site);
         Ok(())
+    }
+
+    /// Read when the first column is unfolded.
+    pub(crate) async fn columns() -> Result<&'static ColumnWeb> {
+        static COLUMNS: OnceLock<ColumnWeb> = OnceLock::new();
+        if let Some(web) = COLUMNS.get() {
+            return Ok(web);
+        }
+        let web = read(Self::COLUMNS_FILE).await?;
+        Ok(COLUMNS.get_or_init(|| web))
     }
 
     pub(super) async fn node(&self, unique_id: &str) -> Result<Option<ExportedNode>> {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use tidemark_report::freshness::Standing;
-use tidemark_report::run::Status;
+use tidemark_report::runs::NodeOutcome;
 
 use super::Kind;
 use crate::ui::Tone;
@@ -36,40 +36,6 @@ pub struct Concern {
     pub text: String,
     pub href: String,
     pub at: Option<DateTime<Utc>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    pub run_id: i64,
-    pub status: Status,
-    pub at: DateTime<Utc>,
-    pub seconds: f64,
-    pub rows: Option<u64>,
-    pub failures: Option<i64>,
-}
-
-impl Outcome {
-    pub fn tone(&self) -> Tone {
-        match self.status {
-            Status::Success | Status::Pass => Tone::Good,
-            Status::Warn => Tone::Warn,
-            Status::Fail | Status::Error | Status::RuntimeError | Status::PartialSuccess => Tone::Bad,
-            Status::Skipped | Status::NoOp => Tone::Unknown,
-        }
-    }
-
-    pub fn label(&self) -> &'static str {
-        match self.status {
-            Status::Success => "Built",
-            Status::Pass => "Passed",
-            Status::Warn => "Warned",
-            Status::Fail => "Failed",
-            Status::Error | Status::RuntimeError => "Error",
-            Status::PartialSuccess => "Partly built",
-            Status::Skipped => "Skipped",
-            Status::NoOp => "Nothing to do",
-        }
-    }
 }
 
 /// What the latest check of a source found.
@@ -129,7 +95,7 @@ pub struct TestDetail {
     /// `unique` for a generic test, and its own name for any other.
     pub label: String,
     pub column: Option<String>,
-    pub last: Option<Outcome>,
+    pub last: Option<NodeOutcome>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -158,7 +124,7 @@ pub struct NodeDetail {
     pub parents: Links,
     pub children: Links,
     pub macros: Links,
-    pub last: Option<Outcome>,
+    pub last: Option<NodeOutcome>,
     pub freshness: Option<SourceState>,
     pub concerns: Vec<Concern>,
 }

@@ -2,10 +2,13 @@
 
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
+use tidemark_diagnostic::Diagnostic;
+use tidemark_report::access::Caller;
 #[cfg(feature = "ssr")]
 use tidemark_report::access::Role;
 use tidemark_report::columns::{ColumnTrace, Making, Step};
 
+use crate::catalog::{Site, site};
 use crate::ui::{Notice, Tone, load};
 use crate::{Problem, links};
 
@@ -14,12 +17,21 @@ const DEEPEST_INDENT: usize = 12;
 
 /// What column lineage asks of the server.
 pub trait Columns: Send + Sync {
-    fn trace(&self, unique_id: &str, column: &str) -> Result<ColumnTrace, Problem>;
+    fn trace(&self, caller: &Caller, unique_id: &str, column: &str) -> Result<ColumnTrace, Problem>;
 }
 
 #[server(input = Json)]
 async fn trace_column(unique_id: String, column: String) -> Result<ColumnTrace, Problem> {
-    crate::call(Role::Viewer, move |backend| backend.columns().trace(&unique_id, &column)).await
+    let caller = crate::caller()?;
+    crate::call(Role::Viewer, move |backend| backend.columns().trace(&caller, &unique_id, &column)).await
+}
+
+async fn fetch_trace((unique_id, column): (String, String)) -> Result<ColumnTrace, Problem> {
+    if site().is_none() {
+        return trace_column(unique_id, column).await;
+    }
+    let trace = Site::columns().await?.trace(&unique_id, &column, ColumnTrace::PAGE_STEPS);
+    Ok(trace.ok_or_else(|| Diagnostic::new(format!("No lineage is known for `{column}`")))?)
 }
 
 #[component]
@@ -27,12 +39,11 @@ pub fn ColumnLineage(
     #[prop(into)] id: Signal<String>,
     #[prop(into)] column: Signal<String>,
 ) -> impl IntoView {
-    load(move || (id.get(), column.get()), |(id, column)| trace_column(id, column))
-        .view(|trace| trace_view(&trace))
+    load(move || (id.get(), column.get()), fetch_trace).view(|trace| trace_view(&trace))
 }
 
 /// The two trees of a column, side by side.
-pub fn trace_view(trace: &ColumnTrace) -> AnyView {
+fn trace_view(trace: &ColumnTrace) -> AnyView {
     let no_source = match trace.column.making {
         Making::Origin => "Its values start here.",
         Making::Unknown => "Unknown.",

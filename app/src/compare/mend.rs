@@ -72,12 +72,7 @@ fn downstream(page: &ModelComparisons) -> Option<AnyView> {
             |(at, (id, name))| view! { {(at > 0).then_some(", ")}<a href=links::node(id)>{name.clone()}</a> },
         )
         .collect_view();
-    let more = page
-        .downstream
-        .len()
-        .checked_sub(TABLES_NAMED)
-        .filter(|more| *more > 0)
-        .map(|more| format!(" and {more} more"));
+    let more = format::more(page.downstream.len(), TABLES_NAMED).map(|more| format!(" {more}"));
     let graph = links::lineage(&format!("{}+", page.model.name));
     (!page.downstream.is_empty()).then(|| {
         view! { <p class="compare-downstream"><span class="muted">"Rebuild afterwards: "</span>{tables}{more}" · "<a href=graph>"show in the graph"</a></p> }.into_any()

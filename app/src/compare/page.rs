@@ -103,9 +103,10 @@ fn history(page: &ModelComparisons, shown: i64) -> AnyView {
         view! { <tr><td>{link}{plain}</td><td>{badge(look_of(summary.verdict))}</td>{verdict_cells(summary)}</tr> }
     };
     let rows = move || {
-        let skipped =
-            usize::try_from(earlier.number()).unwrap_or(usize::MAX).saturating_mul(VERDICTS_PER_PAGE);
-        verdicts.iter().skip(skipped).take(VERDICTS_PER_PAGE).map(&row).collect_view()
+        verdicts
+            .chunks(VERDICTS_PER_PAGE)
+            .nth(earlier.index())
+            .map(|page| page.iter().map(&row).collect_view())
     };
     let mut headings = vec!["Time".into(), "Verdict".into()];
     headings.extend(["Drift", "Pending", "Equal"].map(Heading::number));

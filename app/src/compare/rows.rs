@@ -30,7 +30,7 @@ pub(super) fn Rows(name: String, id: i64, comparison: Comparison) -> impl IntoVi
         pending: Some(state.get()).filter(|state| !state.is_empty()).map(|state| state == "pending"),
         column: column.get().parse().ok(),
         day: Some(day.get()).filter(|day| !day.is_empty()),
-        page: usize::try_from(page.number()).unwrap_or(usize::MAX),
+        page: page.index(),
     };
     let export = format!("{}/{id}/rows.csv", links::compare(&name));
     let rows = load(

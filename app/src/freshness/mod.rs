@@ -4,32 +4,43 @@ mod charts;
 
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
+use serde::{Deserialize, Serialize};
 use tidemark_diagnostic::Diagnostic;
+use tidemark_report::access::Caller;
 #[cfg(feature = "ssr")]
 use tidemark_report::access::Role;
 use tidemark_report::freshness::{Check, SourceFreshness, Standing};
 
+use crate::dependents::dependent_links;
 use crate::runs::RunButton;
-use crate::seeds::dependent_links;
-use crate::ui::{Ago, Badge, Card, Empty, Icon, Page, Pager, Query, Stat, Tone, format, load, query};
+use crate::ui::{Ago, Badge, Card, Empty, Icon, Page, Pager, Query, Tone, count_stat, format, load, query};
 use crate::{Problem, links};
-
-const PAGE_SIZE: usize = 50;
 
 /// What these pages ask of the server.
 pub trait Freshness: Send + Sync {
-    /// Worst first.
-    fn sources(&self) -> Result<Vec<SourceFreshness>, Diagnostic>;
+    fn page(&self, caller: &Caller, number: usize) -> Result<SourcePage, Diagnostic>;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourcePage {
+    /// How many of all the project's sources have each standing.
+    pub standings: Vec<(Standing, usize)>,
+    /// Worst first. Each names the first nodes at risk, and comes with the number of them all.
+    pub sources: Vec<(SourceFreshness, usize)>,
+}
+
+impl SourcePage {
+    pub const SIZE: usize = 50;
+
+    fn count(&self, wanted: impl Fn(Standing) -> bool) -> u64 {
+        self.standings.iter().filter(|(standing, _)| wanted(*standing)).map(|(_, count)| *count as u64).sum()
+    }
 }
 
 #[server(input = Json)]
-async fn list_sources() -> Result<Vec<SourceFreshness>, Problem> {
-    let mut sources = crate::call(Role::Viewer, |backend| backend.freshness().sources()).await?;
-    if !crate::caller()?.may(Role::Analyst) {
-        // The database's errors can quote rows.
-        sources.iter_mut().flat_map(|source| &mut source.history).for_each(|check| check.error = None);
-    }
-    Ok(sources)
+async fn list_sources(page: usize) -> Result<SourcePage, Problem> {
+    let caller = crate::caller()?;
+    crate::call(Role::Viewer, move |backend| backend.freshness().page(&caller, page)).await
 }
 
 pub fn tone(standing: Standing) -> Tone {
@@ -43,33 +54,26 @@ pub fn tone(standing: Standing) -> Tone {
 
 #[component]
 pub fn FreshnessPage() -> impl IntoView {
-    let (sources, page) = (load(|| (), |()| list_sources()), query("page"));
+    let page = query("page");
+    let sources = load(move || page.index(), list_sources);
+    let actions = || view! { <RunButton command="source freshness" label="Check now" primary=true /> };
     view! {
-        <Page title="Freshness" subtitle="How old each source's newest data was at its last check, against its limits.">
-            <RunButton command="source freshness" label="Check now" primary=true />
+        <Page title="Freshness" subtitle="How old each source's newest data was at its last check, against its limits." actions>
             {sources.view(move |sources| overview(&sources, page))}
         </Page>
     }
 }
 
-fn overview(sources: &[SourceFreshness], page: Query) -> AnyView {
-    if sources.is_empty() {
+fn overview(found: &SourcePage, page: Query) -> AnyView {
+    let total = found.count(|_| true);
+    if total == 0 {
         let detail =
             "Declare tables under sources: in a properties file, with loaded_at_field and freshness.";
         return view! { <Card><Empty title="The project has no sources" detail icon=Icon::Clock /></Card> }
             .into_any();
     }
-    let stat = |label: &str, wanted: Tone| match sources
-        .iter()
-        .filter(|source| tone(source.standing) == wanted)
-        .count()
-    {
-        0 => view! { <Stat label value="0" /> }.into_any(),
-        count => view! { <Stat label value=format::count(count) tone=wanted /> }.into_any(),
-    };
-    let skipped = usize::try_from(page.number()).unwrap_or(usize::MAX).saturating_mul(PAGE_SIZE);
-    let (rows, total) =
-        (sources.iter().skip(skipped).take(PAGE_SIZE).map(source_row).collect_view(), sources.len() as u64);
+    let stat = |label, wanted| count_stat(label, found.count(|standing| tone(standing) == wanted), wanted);
+    let rows = found.sources.iter().map(|(source, at_risk)| source_row(source, *at_risk)).collect_view();
     view! {
         <div class="stats">
             {stat("Stale or unreadable", Tone::Bad)}
@@ -79,16 +83,16 @@ fn overview(sources: &[SourceFreshness], page: Query) -> AnyView {
         </div>
         <Card flush=true>
             <ul class="sources">{rows}</ul>
-            <Pager query=page total page_size=PAGE_SIZE as u64 />
+            <Pager query=page total page_size=SourcePage::SIZE as u64 />
         </Card>
     }
     .into_any()
 }
 
-fn source_row(source: &SourceFreshness) -> AnyView {
+fn source_row(source: &SourceFreshness, at_risk: usize) -> AnyView {
     let latest = source.history.last();
-    let at_risk = (!source.at_risk.is_empty()).then(|| {
-        let links = dependent_links(&source.at_risk, &format!("source:{}+", source.name));
+    let at_risk = (at_risk > 0).then(|| {
+        let links = dependent_links(&source.at_risk, at_risk, &format!("source:{}+", source.name));
         view! { <div class="source-note at-risk"><span class="muted">"At risk"</span>{links}</div> }
     });
     let notes =

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use leptos::{ev, html};
 
 use super::camera::{Area, Camera};
+use super::gesture::Gesture;
 use super::layout::Point;
 use super::lens::Colouring;
 use super::scene::{Detail, Paths, Scene};
@@ -18,8 +19,6 @@ const USUAL_SCREEN: Point = Point { x: 1100.0, y: 620.0 };
 const FEW_CARDS: usize = 400;
 const READABLE_SCALE: f64 = 0.3;
 const ZOOM_STEP: f64 = 1.4;
-/// A pointer that travels fewer pixels than this has clicked.
-const CLICK_TRAVEL: f64 = 5.0;
 
 #[derive(Clone, Copy)]
 struct Viewer {
@@ -28,13 +27,6 @@ struct Viewer {
     screen: RwSignal<Point>,
     /// `None` fits the whole scene.
     moved: RwSignal<Option<Camera>>,
-}
-
-#[derive(Clone, Copy)]
-struct Drag {
-    from: Point,
-    camera: Camera,
-    has_moved: bool,
 }
 
 impl Viewer {
@@ -150,28 +142,25 @@ pub fn Canvas(
     let paths = Memo::new(move |_| chosen.get().map(|node| Paths::through(&scene.read().graph, node)));
     let picture = move |paths: Option<&Paths>| scene.read().draw(&colouring.read(), detail.get(), paths);
 
-    let drag = StoredValue::new(None::<Drag>);
+    let gesture = StoredValue::new(Gesture::default());
     let on_down = move |event: PointerEvent| {
+        // The last gesture may have ended outside the canvas.
+        if event.is_primary() {
+            gesture.set_value(Gesture::default());
+        }
         if event.button() == 0 {
-            drag.set_value(Some(Drag {
-                from: viewer.offset(&event),
-                camera: untrack(|| viewer.camera()),
-                has_moved: false,
-            }));
+            gesture.write_value().press(event.pointer_id(), viewer.offset(&event));
         }
     };
     let on_move = move |event: PointerEvent| {
-        let Some(held) = drag.get_value().filter(|_| event.buttons() == 1) else { return };
-        let now = viewer.offset(&event);
-        let by = Point { x: now.x - held.from.x, y: now.y - held.from.y };
-        if held.has_moved || by.x.hypot(by.y) > CLICK_TRAVEL {
-            drag.set_value(Some(Drag { has_moved: true, ..held }));
-            viewer.moved.set(Some(held.camera.dragged(by)));
+        let camera = untrack(|| viewer.camera());
+        let slide = || gesture.write_value().slide(event.pointer_id(), viewer.offset(&event), camera);
+        if let Some(camera) = (event.buttons() == 1).then(slide).flatten() {
+            viewer.moved.set(Some(camera));
         }
     };
     let on_up = move |event: PointerEvent| {
-        let is_click = drag.get_value().is_some_and(|held| !held.has_moved);
-        drag.set_value(None);
+        let is_click = gesture.write_value().lift(event.pointer_id());
         match viewer.node_under(&event) {
             Some(node) if is_click && inset => on_open.run(node),
             node if is_click && !inset => on_choose.run(node),

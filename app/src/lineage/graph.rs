@@ -132,14 +132,14 @@ impl Graph {
     }
 
     /// Turns each folder that holds several nodes, and is not among `open`, into one.
-    pub fn fold(&self, open: &[&str]) -> Self {
+    pub fn fold(&self, open: &[String]) -> Self {
         let mut members: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for (at, node) in self.nodes.iter().enumerate() {
             members.entry(&node.folder).or_default().push(at);
         }
         let (mut nodes, mut moved) = (Vec::new(), vec![0; self.nodes.len()]);
         for (folder, members) in members {
-            let is_folded = members.len() > 1 && !open.contains(&folder);
+            let is_folded = members.len() > 1 && open.iter().all(|other| other != folder);
             for &member in &members {
                 moved[member] = nodes.len();
                 if !is_folded {
@@ -210,6 +210,6 @@ mod tests {
     fn folds_a_folder_until_it_is_opened() {
         let folded = chain().fold(&[]);
         assert_eq!((labels(&folded), &folded.edges[..]), (vec!["c", "d", "staging"], &[(0, 1), (2, 0)][..]));
-        assert_eq!(chain().fold(&["staging"]).nodes.len(), 4);
+        assert_eq!(chain().fold(&["staging".into()]).nodes.len(), 4);
     }
 }

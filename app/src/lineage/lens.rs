@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::graph::{Graph, GraphNode};
+use crate::catalog::health_label;
 use crate::ui::Tone;
 
 /// Mid tones, which read in both themes and in an exported file.
 const PALETTE: [&str; 8] =
     ["#3b82e0", "#2f9e6a", "#c8961e", "#9165e0", "#e0702f", "#1fa3b5", "#d6569b", "#7f8ea0"];
 const KINDS: [&str; 5] = ["model", "source", "seed", "snapshot", "exposure"];
+const HEALTH: [(Tone, &str); 3] = [(Tone::Good, "#34a868"), (Tone::Warn, "#e9a820"), (Tone::Bad, "#e0434e")];
 const GREY: &str = PALETTE[7];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,10 +47,10 @@ impl Lens {
         let colour = |at: usize, name: &str| match (self, name) {
             (Self::Kind, _) => KINDS.iter().position(|kind| *kind == name).map_or(GREY, |kind| PALETTE[kind]),
             (Self::Layer, _) => PALETTE[at % PALETTE.len()],
-            (Self::Health, "healthy") => "#34a868",
-            (Self::Health, "caution") => "#e9a820",
-            (Self::Health, "degraded") => "#e0434e",
-            (Self::Health, _) => GREY,
+            (Self::Health, _) => HEALTH
+                .iter()
+                .find(|(tone, _)| health_label(*tone) == name)
+                .map_or(GREY, |(_, colour)| *colour),
         };
         let legend =
             names.iter().enumerate().map(|(at, name)| ((*name).to_owned(), colour(at, name))).collect();
@@ -61,14 +63,5 @@ impl Lens {
             Self::Layer => node.folder.split('/').next().unwrap_or_default(),
             Self::Health => health_label(node.health),
         }
-    }
-}
-
-pub fn health_label(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Good => "healthy",
-        Tone::Warn => "caution",
-        Tone::Bad => "degraded",
-        Tone::Info | Tone::Unknown => "unknown",
     }
 }

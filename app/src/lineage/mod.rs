@@ -2,6 +2,8 @@
 
 mod camera;
 mod canvas;
+mod folding;
+mod gesture;
 mod graph;
 mod layout;
 mod lens;
@@ -11,6 +13,7 @@ mod scene;
 
 use std::sync::Arc;
 
+pub use folding::{Folding, Shown};
 pub use graph::{Graph, GraphNode};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
@@ -30,15 +33,15 @@ use crate::{Problem, links};
 /// What these pages ask of the server.
 pub trait Lineage: Send + Sync {
     /// The nodes that a selector picks, tests left out; everything for an empty one.
-    fn selected(&self, selector: &str) -> tidemark_diagnostic::Result<Graph>;
+    fn selected(&self, selector: &str, folding: &Folding) -> tidemark_diagnostic::Result<Shown>;
 
     /// A node with its parents and children.
     fn around(&self, unique_id: &str) -> Graph;
 }
 
 #[server(input = Json)]
-async fn lineage_selected(selector: String) -> Result<Graph, Problem> {
-    crate::call(Role::Viewer, move |backend| backend.lineage().selected(&selector)).await
+async fn lineage_selected(selector: String, folding: Folding) -> Result<Shown, Problem> {
+    crate::call(Role::Viewer, move |backend| backend.lineage().selected(&selector, &folding)).await
 }
 
 #[server(input = Json)]
@@ -46,10 +49,10 @@ async fn lineage_around(unique_id: String) -> Result<Graph, Problem> {
     crate::call(Role::Viewer, move |backend| Ok::<_, Problem>(backend.lineage().around(&unique_id))).await
 }
 
-async fn fetch_selected(selector: String) -> Result<Graph, Problem> {
+async fn fetch_selected((selector, folding): (String, Folding)) -> Result<Shown, Problem> {
     match site() {
-        Some(site) => Ok(site.lineage.select_by_name(&selector)),
-        None => lineage_selected(selector).await,
+        Some(site) => Ok(folding.apply(site.lineage.select_by_name(&selector), &selector)),
+        None => lineage_selected(selector, folding).await,
     }
 }
 

@@ -8,18 +8,16 @@ use leptos_router::hooks::use_navigate;
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::canvas::Canvas;
-use super::fetch_selected;
-use super::graph::{FOLDER, Graph};
+use super::graph::FOLDER;
 use super::lens::{Colouring, Lens};
 use super::panel::panel;
 use super::scene::Scene;
+use super::{Folding, Shown, fetch_selected};
 use crate::catalog::site;
 use crate::links;
-use crate::runs::{RunButton, command_line};
+use crate::runs::{BuildEverything, RunButton, command_line};
 use crate::ui::{Button, Checkbox, Empty, Icon, Loaded, Page, Query, Select, format, load, query};
 
-/// With no selector, a project of more nodes than this opens folded.
-const FOLDED_ABOVE: usize = 300;
 const LEGEND_ENTRIES: usize = 12;
 /// Separates the unfolded folders in the address.
 const FOLDER_SEPARATOR: char = '|';
@@ -28,19 +26,15 @@ const FOLDER_SEPARATOR: char = '|';
 pub fn LineagePage() -> impl IntoView {
     let (select, fold, open, colour, chosen_id) =
         (query("select"), query("fold"), query("open"), query("colour"), query("chosen"));
-    let graph = load(move || select.get(), fetch_selected);
-    let size = Memo::new(move |_| graph.map(|graph| graph.nodes.len()).unwrap_or_default());
-    let is_folded = Memo::new(move |_| match fold.get().as_str() {
-        "" => select.get().is_empty() && size.get() > FOLDED_ABOVE,
-        asked => asked == "on",
-    });
-    let opened = Memo::new(move |_| open.get());
-    let scene = Memo::new(move |_| {
-        let opened = opened.get();
-        let opened: Vec<&str> = opened.split(FOLDER_SEPARATOR).collect();
-        let shown = graph.map(|graph| if is_folded.get() { graph.fold(&opened) } else { graph.clone() });
-        Arc::new(Scene::new(shown.unwrap_or_default()))
-    });
+    let folding = move || Folding {
+        is_wanted: Some(fold.get()).filter(|asked| !asked.is_empty()).map(|asked| asked == "on"),
+        open: open.get().split(FOLDER_SEPARATOR).map(str::to_owned).collect(),
+    };
+    let shown = load(move || (select.get(), folding()), fetch_selected);
+    let size = Memo::new(move |_| shown.map(|shown| shown.nodes).unwrap_or_default());
+    let is_folded = Memo::new(move |_| shown.map(|shown| shown.is_folded).unwrap_or_default());
+    let scene =
+        Memo::new(move |_| Arc::new(Scene::new(shown.map(|shown| shown.graph.clone()).unwrap_or_default())));
     let lens = Memo::new(move |_| Lens::from_query(&colour.get()));
     let colouring = Memo::new(move |_| lens.get().colour(&scene.read().graph));
     let chosen = Memo::new(move |_| scene.read().graph.position(&chosen_id.get()));
@@ -50,7 +44,7 @@ pub fn LineagePage() -> impl IntoView {
         chosen_id.set(&at.and_then(node).map(|node| node.id).unwrap_or_default());
     });
     let on_unfold = Callback::new(move |folder: String| {
-        let folders = format!("{}{FOLDER_SEPARATOR}{folder}", opened.get_untracked());
+        let folders = format!("{}{FOLDER_SEPARATOR}{folder}", untrack(|| open.get()));
         open.set_with(folders.trim_start_matches(FOLDER_SEPARATOR), &[("chosen", "")]);
     });
     let navigate = use_navigate();
@@ -80,7 +74,7 @@ pub fn LineagePage() -> impl IntoView {
                     on_change=move |on: bool| fold.set_with(if on { "on" } else { "off" }, &[("open", "")])
                 />
             </div>
-            {notice(graph)}
+            {notice(shown)}
             <div class="graph-stage" class:hidden=move || size.get() == 0>
                 <Canvas scene colouring chosen on_choose on_open>{side_panel}</Canvas>
             </div>
@@ -120,9 +114,9 @@ fn selector_form(select: Query) -> AnyView {
     .into_any()
 }
 
-fn notice(graph: Loaded<Graph>) -> AnyView {
-    graph.view(|graph| {
-        graph.nodes.is_empty().then(|| {
+fn notice(shown: Loaded<Shown>) -> AnyView {
+    shown.view(|shown| {
+        (shown.nodes == 0).then(|| {
             view! {
                 <Empty
                     icon=Icon::Lineage
@@ -142,17 +136,18 @@ fn legend(colouring: &Colouring) -> AnyView {
 }
 
 fn page_actions(select: Query, scene: Memo<Arc<Scene>>, colouring: Memo<Colouring>) -> AnyView {
-    let command = Signal::derive(move || match select.get().trim() {
-        "" => command_line(["build"]),
-        selector => command_line(["build", "--select", selector]),
-    });
-    let label = Signal::derive(move || {
-        if select.get().is_empty() { "Build all" } else { "Build selection" }.to_owned()
-    });
+    let has_selector = Memo::new(move |_| !select.get().trim().is_empty());
+    let build = move || {
+        if !has_selector.get() {
+            return view! { <BuildEverything /> }.into_any();
+        }
+        let command = Signal::derive(move || command_line(["build", "--select", select.get().trim()]));
+        view! { <RunButton command label="Build selection" /> }.into_any()
+    };
     let export = move || drop(download(&scene.read_untracked().export(&colouring.read_untracked())));
     view! {
         <Button icon=Icon::Download on_click=export>"Export SVG"</Button>
-        {site().is_none().then(|| view! { <RunButton command label /> })}
+        {site().is_none().then_some(build)}
     }
     .into_any()
 }

@@ -3,8 +3,7 @@
 use leptos::prelude::*;
 
 use super::graph::{FOLDER, GraphNode};
-use super::lens::health_label;
-use crate::catalog::site;
+use crate::catalog::{health_label, site};
 use crate::links;
 use crate::runs::{RunButton, command_line};
 use crate::ui::{Badge, Button, Fact, Icon, Query, icon};

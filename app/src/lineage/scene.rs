@@ -105,6 +105,7 @@ impl Scene {
                 svg,
                 r#"<rect class="ring" x="{x}" y="{y}" width="{CARD_WIDTH}" height="{CARD_HEIGHT}" rx="7"/>"#
             );
+            health_mark(&mut svg, self.graph.nodes[paths.node].health, Point { x, y });
         }
         svg
     }
@@ -187,18 +188,7 @@ impl Scene {
             escape(&second),
             escape(&node.caption),
         );
-        let mark = match node.health {
-            Tone::Bad => Some(("#e0434e", "M-2.5-2.5l5 5m0-5l-5 5")),
-            Tone::Warn => Some(("#c8861e", "M0-3.5v4m0 2.5v.5")),
-            _ => None,
-        };
-        if let Some((fill, symbol)) = mark {
-            let _ = write!(
-                svg,
-                r##"<g transform="translate({} 1)"><circle r="8" fill="{fill}"/><path d="{symbol}" stroke="#fff" stroke-width="1.7" stroke-linecap="round"/></g>"##,
-                CARD_WIDTH - 6.0
-            );
-        }
+        health_mark(svg, node.health, Point::default());
         for (hidden, x, anchor) in
             [(node.hidden_parents, -5.0, "end"), (node.hidden_children, CARD_WIDTH + 5.0, "start")]
         {
@@ -211,6 +201,20 @@ impl Scene {
         }
         svg.push_str("</g>");
     }
+}
+
+/// On the top right of the card whose top left is `corner`.
+fn health_mark(svg: &mut String, health: Tone, corner: Point) {
+    let (fill, symbol) = match health {
+        Tone::Bad => ("#e0434e", "M-2.5-2.5l5 5m0-5l-5 5"),
+        Tone::Warn => ("#c8861e", "M0-3.5v4m0 2.5v.5"),
+        _ => return,
+    };
+    let (x, y) = (corner.x + CARD_WIDTH - 6.0, corner.y + 1.0);
+    let _ = write!(
+        svg,
+        r##"<g transform="translate({x} {y})"><circle r="8" fill="{fill}"/><path d="{symbol}" stroke="#fff" stroke-width="1.7" stroke-linecap="round"/></g>"##
+    );
 }
 
 /// Integers print many times faster than floats.

@@ -10,8 +10,8 @@ use tidemark_report::run::Status;
 use tidemark_report::runs::{RunNode, RunProgress, RunState, RunSummary};
 
 use super::status::{progress_bar, tally_text};
-use super::{RunBadge, cancel_run, start_run, watch_run};
-use crate::ui::{Activity, Button, ButtonKind, Dialog, ErrorView, Icon, activity, format, icon, use_may};
+use super::{cancel_run, run_badge, start_run, watch_run};
+use crate::ui::{Activity, Button, ButtonKind, Confirm, ErrorView, Icon, activity, format, icon, use_may};
 use crate::{ProblemKind, links};
 
 const FIRST_POLL: Duration = Duration::from_millis(100);
@@ -49,21 +49,10 @@ pub fn RunButton(
     });
     let may_run = use_may(Role::Operator);
     let asking = RwSignal::new(false);
-    let start = move || {
-        asking.set(false);
-        follower.start(command.get_untracked());
-    };
+    let start = move || follower.start(command.get_untracked());
     let must_ask = confirm.is_some();
     let dialog = confirm.map(|question| {
-        view! {
-            <Dialog open=asking title=label>
-                <p>{question.clone()}</p>
-                <div class="dialog-actions">
-                    <Button on_click=move || asking.set(false)>"Back"</Button>
-                    <Button kind=ButtonKind::Primary on_click=start>{label}</Button>
-                </div>
-            </Dialog>
-        }
+        view! { <Confirm open=asking title=label question action=label kind=ButtonKind::Primary on_confirm=start /> }
     });
     let title = move || {
         if may_run.get() {
@@ -90,6 +79,11 @@ pub fn RunButton(
         </div>
     }
     .into_any()
+}
+
+#[component]
+pub fn BuildEverything() -> impl IntoView {
+    view! { <RunButton command="build" label="Build everything" confirm="Build and test every node of the project?" /> }
 }
 
 #[derive(Clone, Copy)]
@@ -139,9 +133,7 @@ impl Follower {
 
     fn finish(self, RunProgress { run, highlights }: RunProgress) {
         // A stale source, a failed test and drift are findings, which the page shows in its own way.
-        let is_finding = |node: &RunNode| {
-            node.status == Some(if node.kind == "source" { Status::Error } else { Status::Fail })
-        };
+        let is_finding = |node: &RunNode| node.finding().is_some() || node.status == Some(Status::Fail);
         let of_nodes = highlights
             .into_iter()
             .filter(|node| !is_finding(node))
@@ -186,7 +178,7 @@ fn status_view(RunProgress { run, highlights }: RunProgress) -> AnyView {
     let outcome = own_words.or_else(|| (run.tally.planned > 0).then(|| tally_text(run.tally)));
     let text = outcome.into_iter().chain(run.seconds().map(format::duration)).collect::<Vec<_>>().join(" · ");
     view! {
-        <RunBadge state=run.state />
+        {run_badge(&run)}
         <a class="truncate" href=links::run(id) title=text.clone()>{text.clone()}</a>
     }
     .into_any()

@@ -59,7 +59,7 @@ fn bar_view(bar: Bar, seconds: f64, node: Query) -> AnyView {
 fn critical_path(bars: &[Bar], node: Query) -> Option<AnyView> {
     let path: Vec<&Bar> = bars.iter().filter(|bar| bar.critical).collect();
     let seconds: f64 = path.iter().map(|bar| bar.end - bar.start).sum();
-    let more = path.len().checked_sub(NAMES_ON_PATH).filter(|more| *more > 0);
+    let more = format::more(path.len(), NAMES_ON_PATH);
     let names = path.iter().take(NAMES_ON_PATH).map(|bar| {
         view! { <li><a href=node.href(&bar.unique_id) data-noscroll="">{bar.name.clone()}</a></li> }
     });
@@ -69,7 +69,7 @@ fn critical_path(bars: &[Bar], node: Query) -> Option<AnyView> {
                 <strong title="The chain of dependent nodes that took longest. More threads cannot shorten it.">
                     {format!("Critical path, {}", format::duration(seconds))}
                 </strong>
-                <ol>{names.collect_view()}{more.map(|more| view! { <li>{format!("{more} more")}</li> })}</ol>
+                <ol>{names.collect_view()}{more.map(|more| view! { <li>{more}</li> })}</ol>
             </div>
         }
         .into_any()

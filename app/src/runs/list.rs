@@ -5,7 +5,7 @@ use tidemark_report::access::Role;
 use tidemark_report::runs::{Origin, RunFilter, RunState, RunSummary};
 
 use super::status::{opening_task, reload_while, tally_text};
-use super::{RUNS_PER_PAGE, RunBadge, command_line, list_runs, start_run};
+use super::{RUNS_PER_PAGE, command_line, list_runs, run_badge, start_run};
 use crate::links;
 use crate::ui::{
     Ago, Button, ButtonKind, Card, Checkbox, Empty, Field, Heading, Icon, Page, Query, Select, Tab, Table,
@@ -63,16 +63,25 @@ pub fn RunsPage() -> impl IntoView {
     }
 }
 
-/// Keeps what is typed in the address.
+/// Keeps what is typed in the address, and goes back to the first page.
 pub(super) fn search_box(search: Query, label: &'static str) -> AnyView {
+    let input = NodeRef::<leptos::html::Input>::new();
+    // The address lags behind the keys, so the box follows it only when it was changed from elsewhere.
+    Effect::new(move || {
+        let text = search.get();
+        if let Some(input) = input.get().filter(|input| input.matches(":focus") != Ok(true)) {
+            input.set_value(&text);
+        }
+    });
     view! {
         <input
+            node_ref=input
             type="search"
             class="run-search"
             placeholder=label
             aria-label=label
             value=untrack(|| search.get())
-            on:input=move |event| search.replace(&event_target_value(&event))
+            on:input=move |event| search.replace(&event_target_value(&event), &[("page", ""), ("before", "")])
         />
     }
     .into_any()
@@ -160,7 +169,7 @@ fn runs_table(runs: Vec<RunSummary>, before: Query, is_filtered: bool) -> AnyVie
 }
 
 fn run_row(run: RunSummary) -> AnyView {
-    let (started_by, took) = (started_by(&run), run.seconds().map(format::duration));
+    let (badge, started_by, took) = (run_badge(&run), started_by(&run), run.seconds().map(format::duration));
     view! {
         <tr>
             <td>
@@ -170,7 +179,7 @@ fn run_row(run: RunSummary) -> AnyView {
                     {run.retry_of.map(|_| view! { <span class="tag">"retry"</span> })}
                 </a>
             </td>
-            <td><RunBadge state=run.state /></td>
+            <td>{badge}</td>
             <td class="nowrap">{if run.tally.planned > 0 { tally_text(run.tally) } else { "–".to_owned() }}</td>
             <td>{run.target}</td>
             <td class="nowrap">{started_by}</td>

@@ -7,13 +7,13 @@ mod page;
 mod panels;
 mod status;
 
-pub use button::RunButton;
+pub use button::{BuildEverything, RunButton};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 pub use list::RunsPage;
 pub use page::RunPage;
-pub use status::{RunBadge, status_tone};
-pub(crate) use status::{reload_while, state_look};
+pub use status::status_tone;
+pub(crate) use status::{reload_while, run_badge, run_look};
 use tidemark_diagnostic::Result;
 use tidemark_report::access::Caller;
 #[cfg(feature = "ssr")]

@@ -9,7 +9,7 @@ use super::gantt::gantt;
 use super::list::{search_box, started_by};
 use super::panels::{chosen_node, log_panel, nodes_panel};
 use super::status::{opening_task, progress_bar, reload_while, tally_text};
-use super::{RunBadge, cancel_run, read_run, retry_run};
+use super::{cancel_run, read_run, retry_run, run_badge};
 use crate::links;
 use crate::ui::{
     Ago, Button, ButtonKind, Card, ErrorView, Fact, Icon, Loaded, Notice, Page, Query, Tab, Tabs, Tone,
@@ -38,7 +38,7 @@ impl Address {
             search: self.search.get(),
             level: (self.tab.get() == "log").then_some(level),
             node: Some(self.node.get()).filter(|node| !node.is_empty()),
-            page: self.page.number().try_into().unwrap_or_default(),
+            page: self.page.index(),
         }
     }
 }
@@ -75,7 +75,7 @@ pub fn RunPage() -> impl IntoView {
         <Page
             title=Signal::derive(move || format!("Run #{}", id.read()))
             parent=("Runs", "/runs")
-            badges=move || move || state.get().map(|state| view! { <RunBadge state /> })
+            badges=move || move || detail.map(|detail| run_badge(&detail.run))
             actions=move || actions
         >
             {cancel.view(|()| ())}

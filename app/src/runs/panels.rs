@@ -1,6 +1,5 @@
 //! The nodes of a run, one node with its SQL, and the log.
 
-use chrono::Timelike;
 use leptos::html;
 use leptos::prelude::*;
 use tidemark_report::access::Role;
@@ -117,7 +116,7 @@ fn log_line(LogLine { at, level, message, .. }: LogLine) -> AnyView {
     };
     view! {
         <li class=class>
-            <time title=format::time(at)>{format!("{:02}:{:02}:{:02}", at.hour(), at.minute(), at.second())}</time>
+            <time title=format::time(at)>{format::time_of_day(at)}</time>
             <b>{level}</b>
             <span>{message}</span>
         </li>

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
 use tidemark_report::run::Status;
-use tidemark_report::runs::{RunNode, RunState, RunSummary, Tally};
+use tidemark_report::runs::{Finding, RunNode, RunState, RunSummary, Tally};
 
 use crate::links;
 use crate::ui::{Badge, Loaded, Task, Tone, format, task};
@@ -22,26 +22,33 @@ pub fn status_tone(status: Status) -> Tone {
     }
 }
 
-pub(crate) fn state_look(state: RunState) -> (Tone, &'static str) {
-    match state {
+pub(crate) fn run_look(run: &RunSummary) -> (Tone, &'static str) {
+    match run.state {
         RunState::Queued => (Tone::Unknown, "Queued"),
         RunState::Running => (Tone::Info, "Running"),
         RunState::Succeeded => (Tone::Good, "Succeeded"),
-        RunState::Failed => (Tone::Bad, "Failed"),
+        RunState::Failed => match run.finding() {
+            Some(Finding::Drift) => (Tone::Bad, "Found drift"),
+            Some(Finding::StaleSource) => (Tone::Bad, "Found stale data"),
+            None => (Tone::Bad, "Failed"),
+        },
         RunState::Cancelled => (Tone::Unknown, "Cancelled"),
         RunState::Interrupted => (Tone::Warn, "Interrupted"),
     }
 }
 
-#[component]
-pub fn RunBadge(state: RunState) -> impl IntoView {
-    let (tone, label) = state_look(state);
-    view! { <Badge tone label /> }
+pub(crate) fn run_badge(run: &RunSummary) -> AnyView {
+    let (tone, label) = run_look(run);
+    view! { <Badge tone label /> }.into_any()
 }
 
 pub(super) fn node_badge(node: &RunNode, run: RunState) -> AnyView {
     let (tone, label) = match (node.status, node.started_at, run.is_over()) {
-        (Some(status), ..) => (status_tone(status), status.as_str()),
+        (Some(status), ..) => match node.finding() {
+            Some(Finding::Drift) => (Tone::Bad, "drift"),
+            Some(Finding::StaleSource) => (Tone::Bad, "stale"),
+            None => (status_tone(status), status.as_str()),
+        },
         (None, Some(_), false) => (Tone::Info, "running"),
         (None, Some(_), true) => (Tone::Warn, "interrupted"),
         (None, None, false) => (Tone::Unknown, "waiting"),
@@ -52,11 +59,14 @@ pub(super) fn node_badge(node: &RunNode, run: RunState) -> AnyView {
 
 /// `12 nodes, 1 failed`, or `3 of 12 nodes` until all have ended.
 pub(super) fn tally_text(tally: Tally) -> String {
-    let Tally { planned, finished, failed, warned, skipped } = tally;
+    let Tally { planned, finished, failed, warned, skipped, drifted, stale } = tally;
     let all = format::plural(planned, "node");
     let mut parts =
         vec![if finished < planned { format!("{} of {all}", format::count(finished)) } else { all }];
-    for (count, label) in [(failed, "failed"), (warned, "warned"), (skipped, "skipped")] {
+    let failed = failed.saturating_sub(drifted + stale);
+    for (count, label) in
+        [(failed, "failed"), (drifted, "drifted"), (stale, "stale"), (warned, "warned"), (skipped, "skipped")]
+    {
         parts.extend((count > 0).then(|| format!("{} {label}", format::count(count))));
     }
     parts.join(", ")

@@ -7,7 +7,7 @@ use tidemark_report::schedules::{Delivery, ScheduleStatus, SchedulesOverview};
 
 use super::{list_schedules, run_schedule};
 use crate::links;
-use crate::runs::{RunBadge, reload_while, state_look};
+use crate::runs::{reload_while, run_badge, run_look};
 use crate::ui::{
     Ago, Badge, Button, Card, CodeBlock, Empty, ErrorView, Fact, Heading, Icon, Page, StatusMark, Table,
     Task, Tone, format, load, task, use_may,
@@ -74,7 +74,8 @@ fn schedule_card(schedule: ScheduleStatus, start: Task<i64>, may_run: Signal<boo
     };
     let last = match runs.first() {
         Some(run) => {
-            view! { <a class="row" href=links::run(run.id)><RunBadge state=run.state /><Ago at=run.queued_at /></a> }.into_any()
+            view! { <a class="row" href=links::run(run.id)>{run_badge(run)}<Ago at=run.queued_at /></a> }
+                .into_any()
         }
         None => "Never".into_any(),
     };
@@ -98,7 +99,7 @@ fn schedule_card(schedule: ScheduleStatus, start: Task<i64>, may_run: Signal<boo
 }
 
 fn run_mark(run: &RunSummary) -> AnyView {
-    let (tone, state) = state_look(run.state);
+    let (tone, state) = run_look(run);
     let label = format!("{}: {state}, {}", run.command, format::time(run.queued_at));
     view! { <a href=links::run(run.id)><StatusMark tone label /></a> }.into_any()
 }

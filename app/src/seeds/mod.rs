@@ -15,10 +15,9 @@ use serde::{Deserialize, Serialize};
 use tidemark_diagnostic::Diagnostic;
 #[cfg(feature = "ssr")]
 use tidemark_report::access::Role;
-use tidemark_report::seed::{Choices, Dependent, Loaded, Preview, RowPage, SeedDetail, SeedSummary, Staged};
+use tidemark_report::seed::{Choices, Loaded, Preview, RowPage, SeedDetail, SeedSummary, Staged};
 
-use crate::ui::{Icon, icon};
-use crate::{Problem, links};
+use crate::Problem;
 
 /// A staged file, and what should become of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,35 +71,4 @@ async fn load_seed(proposal: Proposal, state: String, note: String) -> Result<Lo
     crate::access::note_write(&proposal.seed);
     let author = crate::caller()?.name;
     crate::call(Role::Operator, move |backend| backend.seeds().load(&proposal, &state, &author, &note)).await
-}
-
-/// Links to the first of some nodes, and to the graph for the rest. `selector` selects them all.
-pub fn dependent_links(dependents: &[Dependent], selector: &str) -> AnyView {
-    const SHOWN: usize = 12;
-    let link = |node: &Dependent| {
-        let symbol = match node.kind.as_str() {
-            "exposure" => Icon::Exposure,
-            "snapshot" => Icon::History,
-            _ => Icon::Model,
-        };
-        view! { <a class="tag" href=links::node(&node.unique_id) title=node.kind.clone()>{icon(symbol)}{node.name.clone()}</a> }
-    };
-    let more = dependents.len().checked_sub(SHOWN).filter(|more| *more > 0);
-    view! {
-        <span class="dependents">
-            {dependents.iter().take(SHOWN).map(link).collect_view()}
-            {more.map(|more| view! { <a class="small" href=links::lineage(selector)>{format!("and {more} more")}</a> })}
-        </span>
-    }
-    .into_any()
-}
-
-/// A message, with what it has between backticks set as code.
-fn with_code(text: &str) -> AnyView {
-    let part = |(position, part): (usize, &str)| match position % 2 {
-        _ if part.is_empty() => ().into_any(),
-        0 => part.to_owned().into_any(),
-        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
-    };
-    text.split('`').enumerate().map(part).collect_view().into_any()
 }

@@ -5,7 +5,8 @@ use tidemark_report::access::Role;
 use tidemark_report::seed::{RowPage, SeedDetail, Staged, Version};
 
 use super::uploader::Uploader;
-use super::{dependent_links, describe_seed, seed_rows, stage_seed_version};
+use super::{describe_seed, seed_rows, stage_seed_version};
+use crate::dependents::dependent_links;
 use crate::links;
 use crate::runs::{RunButton, command_line};
 use crate::ui::{
@@ -83,7 +84,7 @@ fn download_address(name: &str, version: Option<i32>) -> String {
 
 fn facts(seed: &SeedDetail) -> AnyView {
     let SeedDetail { summary, relation, dependents, .. } = seed.clone();
-    let feeds = dependent_links(&dependents, &format!("{}+", summary.name));
+    let feeds = dependent_links(&dependents, dependents.len(), &format!("{}+", summary.name));
     view! {
         {(!summary.description.is_empty()).then(|| view! { <p class="muted">{summary.description}</p> })}
         <dl class="facts inline">

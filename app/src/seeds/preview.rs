@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use tidemark_report::run::Status;
 use tidemark_report::seed::{BadCells, ChangedRow, Changes, Choices, Preview, Question, TestTrial};
 
-use super::{dependent_links, with_code};
+use crate::dependents::dependent_links;
 use crate::ui::{
     Badge, Button, Card, Change, DataTable, DiffRow, DiffTable, ErrorView, Heading, Notice, Stat, Table,
-    Tone, cell, format,
+    Tone, cell, count_stat, format, with_code,
 };
 
 /// Errors, questions, bad cells and cautions.
@@ -124,17 +124,13 @@ pub fn effects(preview: &Preview) -> AnyView {
     let tests = (!preview.tests.is_empty()).then(|| tests(&preview.tests));
     let (tests_first, tests_last) = if has_failure { (tests, None) } else { (None, tests) };
     let affected = (!preview.dependents.is_empty() && !preview.files.is_empty()).then(|| {
-        let links = dependent_links(&preview.dependents, &format!("{}+", preview.seed));
+        let links = dependent_links(&preview.dependents, preview.dependents.len(), &format!("{}+", preview.seed));
         view! { <Card title="Affected" subtitle="These are built from the seed. You can build them after the load.">{links}</Card> }
     });
     view! { {tests_first}{preview.changes.as_ref().map(|found| changes(found, preview))}{tests_last}{affected} }.into_any()
 }
 
 fn changes(changes: &Changes, preview: &Preview) -> AnyView {
-    let stat = |label: &str, count: u64, tone: Tone| match count {
-        0 => view! { <Stat label value="0" /> }.into_any(),
-        _ => view! { <Stat label value=format::count(count) tone /> }.into_any(),
-    };
     let is_old =
         |position: usize| preview.columns.get(position).is_some_and(|column| column.present_type.is_some());
     let row = |ChangedRow { old, new }: ChangedRow| {
@@ -172,9 +168,9 @@ fn changes(changes: &Changes, preview: &Preview) -> AnyView {
     };
     view! {
         <div class="stats">
-            {stat("Rows added", changes.added, Tone::Good)}
-            {stat("Rows removed", changes.removed, Tone::Bad)}
-            {stat("Rows changed", changes.changed, Tone::Warn)}
+            {count_stat("Rows added", changes.added, Tone::Good)}
+            {count_stat("Rows removed", changes.removed, Tone::Bad)}
+            {count_stat("Rows changed", changes.changed, Tone::Warn)}
             <Stat label="Rows unchanged" value=format::count(changes.unchanged) />
         </div>
         {table}

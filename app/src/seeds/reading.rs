@@ -3,8 +3,9 @@
 use leptos::prelude::*;
 use tidemark_report::seed::{Choices, Preview, PreviewColumn};
 
-use super::with_code;
-use crate::ui::{Badge, Card, Checkbox, DataTable, Field, Heading, Select, Table, Tone, cell, format};
+use crate::ui::{
+    Badge, Card, Checkbox, DataTable, Field, Heading, Select, Table, Tone, cell, format, with_code,
+};
 
 type Options<'a> = &'a [(&'a str, &'a str)];
 

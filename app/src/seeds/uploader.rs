@@ -7,7 +7,8 @@ use tidemark_diagnostic::Diagnostic;
 use tidemark_report::seed::{BULK_BYTES, Choices, Loaded, Preview, Staged, name_for};
 
 use super::picker::Picker;
-use super::{Proposal, dependent_links, load_seed, preview, preview_seed, reading};
+use super::{Proposal, load_seed, preview, preview_seed, reading};
+use crate::dependents::dependent_links;
 use crate::links;
 use crate::runs::{RunButton, command_line};
 use crate::ui::{
@@ -181,7 +182,7 @@ fn success(version: Option<i32>, preview: &Preview, afterwards: Option<Diagnosti
     let written = format!("{version} Commit {} to keep the change in git. ", files.join(" and "));
     let selector = format!("{seed}+");
     let build = (!dependents.is_empty()).then(|| {
-        let links = dependent_links(&dependents, &selector);
+        let links = dependent_links(&dependents, dependents.len(), &selector);
         view! {
             <Card title="Build what depends on it" subtitle="Tables that were built from the old rows keep them until then.">
                 <div class="stack">

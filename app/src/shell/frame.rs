@@ -22,8 +22,6 @@ const SECTIONS: [(&str, &str, Icon); 8] = [
     ("Schedules", "/schedules", Icon::Calendar),
 ];
 
-const ERRORS_SHOWN: usize = 5;
-
 /// The static site has only the docs.
 pub(crate) fn sections() -> Vec<(&'static str, String, Icon)> {
     if site().is_some() {
@@ -164,8 +162,8 @@ fn database_down(reason: String) -> AnyView {
 }
 
 fn project_errors(status: &Status) -> Option<AnyView> {
-    let count = status.errors.len();
-    let errors = status.errors.iter().take(ERRORS_SHOWN).cloned();
+    let count = status.error_count;
+    let errors = status.first_errors.iter().cloned();
     (count > 0).then(|| {
         view! {
             <div class="project-errors">

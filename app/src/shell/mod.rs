@@ -33,7 +33,8 @@ pub struct Status {
     pub location: String,
     pub demo: bool,
     /// Why the files on disk do not load. Pages show the last version that did.
-    pub errors: Vec<Diagnostic>,
+    pub first_errors: Vec<Diagnostic>,
+    pub error_count: usize,
     /// Changes whenever open pages should load again.
     pub revision: String,
 }

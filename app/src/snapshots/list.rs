@@ -4,15 +4,16 @@ use leptos::prelude::*;
 
 use super::parts::{count_marks, integrity_badge};
 use super::server::{Listed, list_snapshots};
+use super::sizes::Sizes;
 use crate::links;
 use crate::runs::RunButton;
-use crate::ui::{
-    Ago, Badge, Card, Empty, ErrorView, Heading, Icon, Page, StatusMark, Table, Tone, format, load,
-};
+use crate::ui::{Ago, Badge, Card, Empty, ErrorView, Heading, Icon, Page, StatusMark, Table, Tone, load};
 
 #[component]
 pub fn SnapshotsPage() -> impl IntoView {
     let snapshots = load(|| (), |()| list_snapshots());
+    let sizes =
+        Sizes::of(move || snapshots.get().into_iter().flatten().map(|listed| listed.overview).collect());
     let none = Signal::derive(move || snapshots.map(Vec::is_empty).unwrap_or(true));
     let actions = move || {
         view! {
@@ -22,12 +23,12 @@ pub fn SnapshotsPage() -> impl IntoView {
     };
     view! {
         <Page title="Snapshots" subtitle="The history of tables that keep none of their own." actions>
-            {snapshots.view(|snapshots| table(&snapshots))}
+            {snapshots.view(move |snapshots| table(&snapshots, sizes))}
         </Page>
     }
 }
 
-fn table(snapshots: &[Listed]) -> AnyView {
+fn table(snapshots: &[Listed], sizes: Sizes) -> AnyView {
     if snapshots.is_empty() {
         let detail =
             "Describe one in a file under snapshots/, and each run records how its rows have changed.";
@@ -44,7 +45,7 @@ fn table(snapshots: &[Listed]) -> AnyView {
         "Integrity".into(),
     ];
     let error = snapshots.iter().find_map(|listed| listed.error.clone());
-    let rows = snapshots.iter().map(row).collect_view();
+    let rows = snapshots.iter().map(|listed| row(listed, sizes)).collect_view();
     view! {
         {error.map(|diagnostic| view! { <ErrorView diagnostic /> })}
         <Card flush=true><Table label="Snapshots" headings>{rows}</Table></Card>
@@ -52,20 +53,16 @@ fn table(snapshots: &[Listed]) -> AnyView {
     .into_any()
 }
 
-fn row(Listed { overview, error }: &Listed) -> AnyView {
+fn row(Listed { overview, error }: &Listed, sizes: Sizes) -> AnyView {
     let href = links::snapshot(&overview.name);
-    let [versions, open] = overview
-        .size
-        .map_or(["–".into(), "–".into()], |size| [size.versions, size.open].map(format::count));
+    let [versions, open] = sizes.counts(&overview.name);
     let last = overview.runs.iter().find(|run| !run.is_undone);
     let when = match (last, error) {
         (_, Some(error)) => {
             view! { <Badge tone=Tone::Bad label="Cannot be read" title=error.message.clone() /> }.into_any()
         }
         (Some(run), _) => view! { <Ago at=run.ran_at /> }.into_any(),
-        (None, _) if overview.size.is_some() => {
-            view! { <span class="muted">"Not recorded"</span> }.into_any()
-        }
+        (None, _) if overview.has_table => view! { <span class="muted">"Not recorded"</span> }.into_any(),
         (None, _) => view! { <span class="muted">"Never"</span> }.into_any(),
     };
     let grave = last.and_then(|run| run.summary.findings.iter().find(|finding| finding.concern.is_grave()));

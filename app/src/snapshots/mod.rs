@@ -8,6 +8,7 @@ mod page;
 mod parts;
 mod runs;
 mod server;
+mod sizes;
 
 pub use list::SnapshotsPage;
 pub use page::SnapshotPage;

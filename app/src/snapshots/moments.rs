@@ -9,8 +9,8 @@ use super::parts::{Paging, changes_table, count_filters};
 use super::server::{diff_snapshot, snapshot_as_of};
 use crate::links::{self, encode};
 use crate::ui::{
-    Button, Card, CodeBlock, DataTable, Empty, Field, Icon, Pager, Query, TextInput, format, icon, load,
-    query,
+    Button, Card, CodeBlock, DataTable, Empty, Field, Icon, Pager, Query, TextInput, format, icon,
+    load_later, query,
 };
 
 const EXAMPLE: &str = "2025-03-01 14:30";
@@ -31,8 +31,8 @@ pub(super) fn AsOfTab(subject: Subject) -> impl IntoView {
     let (at, paging) = (query("at"), Paging::new());
     let moment = or_default(at, "now");
     let typed = draft_of(moment);
-    let source = move || (subject.name.get(), moment(), paging.number());
-    let rows = load(source, |(name, moment, page)| snapshot_as_of(name, moment, page));
+    let source = move || (subject.name.get(), moment(), paging.number(), subject.revision());
+    let rows = load_later(source, |(name, moment, page, _)| snapshot_as_of(name, moment, page));
     let show = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         at.set_with(&typed.get_untracked(), &[("page", "")]);
@@ -74,8 +74,8 @@ pub(super) fn DiffTab(subject: Subject) -> impl IntoView {
     let (since, at, paging) = (query("since"), query("at"), Paging::new());
     let (from, to) = (or_default(since, "yesterday"), or_default(at, "now"));
     let (typed_from, typed_to) = (draft_of(from), draft_of(to));
-    let source = move || (subject.name.get(), from(), to(), paging.slice());
-    let changes = load(source, |(name, from, to, slice)| diff_snapshot(name, from, to, slice));
+    let source = move || (subject.name.get(), from(), to(), paging.slice(), subject.revision());
+    let changes = load_later(source, |(name, from, to, slice, _)| diff_snapshot(name, from, to, slice));
     let show = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         since.set_with(&typed_from.get_untracked(), &[("at", &typed_to.get_untracked()), ("page", "")]);

@@ -9,10 +9,11 @@ use super::moments::{AsOfTab, DiffTab};
 use super::parts::integrity_badge;
 use super::runs::{LastRunTab, PreviewTab};
 use super::server::{Listed, snapshot_overview};
+use super::sizes::Sizes;
 use crate::links;
 use crate::runs::{RunButton, command_line};
 use crate::ui::{
-    Card, Empty, ErrorView, Fact, Icon, Loaded, Page, Query, Tab, Tabs, format, icon, load, param, query,
+    Card, Empty, ErrorView, Fact, Icon, Loaded, Page, Query, Tab, Tabs, icon, load, param, query,
 };
 
 /// What belongs to one tab, and is dropped from the address on leaving it.
@@ -52,14 +53,17 @@ pub fn SnapshotPage() -> impl IntoView {
     let (name, tab) = (param("name"), query("tab"));
     let subject = Subject { name, listed: load(move || name.get(), snapshot_overview) };
     let exists = Memo::new(move |_| subject.listed.map(|_| ()).is_some());
-    let has_history = Memo::new(move |_| subject.read(|overview| overview.size).is_some());
+    let has_history = Memo::new(move |_| subject.read(|overview| Some(overview.has_table)) == Some(true));
+    let sizes = Sizes::of(move || Vec::from_iter(subject.read(|overview| Some(overview.clone()))));
     let show_run = Callback::new(move |_| {
         if untrack(|| tab.get()) == "preview" {
             tab.set_with("", &[("page", ""), ("change", "")]);
         }
     });
     let badges = move || {
-        move || subject.read(|overview| overview.size.map(|_| integrity_badge(overview.integrity.as_ref())))
+        move || {
+            subject.read(|overview| overview.has_table.then(|| integrity_badge(overview.integrity.as_ref())))
+        }
     };
     let actions = move || {
         move || {
@@ -88,18 +92,19 @@ pub fn SnapshotPage() -> impl IntoView {
     };
     view! {
         <Page title=name parent=("Snapshots", "/snapshots") badges actions>
-            {subject.listed.view(facts)}
+            {subject.listed.view(move |listed| facts(listed, sizes))}
             {move || exists.get().then(tabs)}
         </Page>
     }
 }
 
-fn facts(Listed { overview, error }: Listed) -> AnyView {
-    let Overview { unique_id, relation, strategy, key, hard_deletes, size, .. } = overview;
-    let sizes = size.map(|size| {
+fn facts(Listed { overview, error }: Listed, sizes: Sizes) -> AnyView {
+    let Overview { name, unique_id, relation, strategy, key, hard_deletes, has_table, .. } = overview;
+    let sizes = has_table.then(|| {
+        let [versions, open] = sizes.counts(&name);
         view! {
-            <Fact label="Versions">{format::count(size.versions)}</Fact>
-            <Fact label="Open rows">{format::count(size.open)}</Fact>
+            <Fact label="Versions">{versions}</Fact>
+            <Fact label="Open rows">{open}</Fact>
         }
     });
     view! {

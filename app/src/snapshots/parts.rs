@@ -44,7 +44,11 @@ pub(super) fn count_filters(counts: Counts, paging: Paging) -> AnyView {
         move || {
             let is_chosen = paging.slice().change == Some(change);
             let href = paging.change.href_with(if is_chosen { "" } else { change.as_str() }, &[("page", "")]);
-            let detail = if is_chosen { "Show all rows" } else { "Show these rows" };
+            let detail = match (is_chosen, counts.of(change)) {
+                (true, _) => "Show all rows",
+                (false, 0) => "No rows",
+                (false, _) => "Show these rows",
+            };
             let value = format::count(counts.of(change));
             view! { <Stat label value detail href attr:data-noscroll="" attr:aria-current=is_chosen.then_some("true") /> }
         }

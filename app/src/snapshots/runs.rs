@@ -9,8 +9,8 @@ use super::parts::{Paging, changes_table, count_filters, count_marks, findings};
 use super::server::{last_snapshot_changes, preview_snapshot, undo_snapshot};
 use crate::runs::RunButton;
 use crate::ui::{
-    Ago, Badge, Button, ButtonKind, Card, Dialog, Empty, Icon, Notice, Table, Task, Tone, format, load,
-    load_later, task, use_may,
+    Ago, Badge, Button, Card, Confirm, Empty, Icon, Notice, Table, Task, Tone, format, load_later, task,
+    use_may,
 };
 
 fn remarks(summary: Summary) -> AnyView {
@@ -54,15 +54,16 @@ pub(super) fn LastRunTab(subject: Subject) -> impl IntoView {
 #[component]
 fn WrittenRows(subject: Subject, run: PastRun, undoing: Task<Summary>) -> impl IntoView {
     let (paging, asking, may_undo) = (Paging::new(), RwSignal::new(false), use_may(Role::Operator));
-    let rows = load(
+    let rows = load_later(
         move || (subject.name.get(), paging.slice()),
         |(name, slice)| last_snapshot_changes(name, slice),
     );
     let (id, counts) = (run.id, run.summary.counts);
-    let undo = move || {
-        asking.set(false);
-        undoing.run(undo_snapshot(subject.name.get_untracked(), id));
-    };
+    let undo = move || undoing.run(undo_snapshot(subject.name.get_untracked(), id));
+    let question = format!(
+        "The table goes back to exactly what it was before the run recorded {counts}. \
+         A value that the source has overwritten since then is lost for good."
+    );
     let actions = move || {
         let disabled = Signal::derive(move || !may_undo.get());
         view! { <Button icon=Icon::History busy=undoing.busy() disabled on_click=move || asking.set(true)>"Undo this run"</Button> }
@@ -72,16 +73,7 @@ fn WrittenRows(subject: Subject, run: PastRun, undoing: Task<Summary>) -> impl I
         <Card title="Recorded rows" subtitle=format!("By the run of {}", format::time(run.ran_at)) actions flush=true>
             {rows.view(move |changes| changes_table(changes, paging))}
         </Card>
-        <Dialog open=asking title="Undo this run?">
-            <p>
-                {format!("The table goes back to exactly what it was before the run recorded {counts}. ")}
-                "A value that the source has overwritten since then is lost for good."
-            </p>
-            <div class="dialog-actions">
-                <Button on_click=move || asking.set(false)>"Keep it"</Button>
-                <Button kind=ButtonKind::Danger on_click=undo>"Undo the run"</Button>
-            </div>
-        </Dialog>
+        <Confirm open=asking title="Undo this run?" question action="Undo the run" on_confirm=undo />
     }
 }
 

@@ -1,12 +1,17 @@
 //! What the snapshot pages ask of the server.
 
+use std::collections::BTreeMap;
+
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use serde::{Deserialize, Serialize};
 use tidemark_diagnostic::Diagnostic;
+use tidemark_report::access::Caller;
 #[cfg(feature = "ssr")]
 use tidemark_report::access::Role;
-use tidemark_report::snapshot::{AsOf, Changes, Finding, Found, Mending, Overview, Preview, Slice, Summary};
+use tidemark_report::snapshot::{
+    AsOf, Changes, Finding, Found, Mending, Overview, Preview, Size, Slice, Summary,
+};
 
 use crate::Problem;
 
@@ -18,8 +23,10 @@ pub struct Listed {
 }
 
 pub trait Snapshots: Send + Sync {
-    fn list(&self) -> Vec<Listed>;
-    fn overview(&self, name: &str) -> Result<Listed, Problem>;
+    fn list(&self, caller: &Caller) -> Vec<Listed>;
+    fn overview(&self, caller: &Caller, name: &str) -> Result<Listed, Problem>;
+    /// By name. A table that cannot be counted is left out.
+    fn sizes(&self, names: Vec<String>) -> BTreeMap<String, Size>;
     fn preview(&self, name: &str, slice: Slice) -> Result<Preview, Problem>;
     fn last_changes(&self, name: &str, slice: Slice) -> Result<Changes, Problem>;
     fn search(&self, name: &str, key: &str) -> Result<Found, Problem>;
@@ -31,28 +38,21 @@ pub trait Snapshots: Send + Sync {
     fn undo(&self, name: &str, run: i64) -> Result<Summary, Problem>;
 }
 
-/// Keys and the database's own words are row data, which a viewer may not see.
-#[cfg(feature = "ssr")]
-fn as_caller_may_see(mut listed: Listed, sees_rows: bool) -> Listed {
-    if !sees_rows {
-        listed.overview.hide_keys();
-        listed.error = listed.error.map(|_| Diagnostic::new("This snapshot cannot be read"));
-    }
-    listed
-}
-
 #[server(input = Json)]
 pub(super) async fn list_snapshots() -> Result<Vec<Listed>, Problem> {
-    let sees_rows = crate::caller()?.may(Role::Analyst);
-    let list = crate::call(Role::Viewer, |backend| Ok::<_, Problem>(backend.snapshots().list())).await?;
-    Ok(list.into_iter().map(|listed| as_caller_may_see(listed, sees_rows)).collect())
+    let caller = crate::caller()?;
+    crate::call(Role::Viewer, move |backend| Ok::<_, Problem>(backend.snapshots().list(&caller))).await
 }
 
 #[server(input = Json)]
 pub(super) async fn snapshot_overview(name: String) -> Result<Listed, Problem> {
-    let sees_rows = crate::caller()?.may(Role::Analyst);
-    let listed = crate::call(Role::Viewer, move |backend| backend.snapshots().overview(&name)).await?;
-    Ok(as_caller_may_see(listed, sees_rows))
+    let caller = crate::caller()?;
+    crate::call(Role::Viewer, move |backend| backend.snapshots().overview(&caller, &name)).await
+}
+
+#[server(input = Json)]
+pub(super) async fn snapshot_sizes(names: Vec<String>) -> Result<BTreeMap<String, Size>, Problem> {
+    crate::call(Role::Viewer, |backend| Ok::<_, Problem>(backend.snapshots().sizes(names))).await
 }
 
 #[server(input = Json)]

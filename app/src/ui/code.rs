@@ -26,7 +26,7 @@ pub fn CodeBlock(
 }
 
 #[component]
-pub fn CopyButton(#[prop(into)] text: String) -> impl IntoView {
+fn CopyButton(#[prop(into)] text: String) -> impl IntoView {
     let copied = RwSignal::new(false);
     let copy = move |_| {
         let clipboard = window().navigator().clipboard();

@@ -55,16 +55,11 @@ pub fn Button(
 
 /// A label around one control.
 #[component]
-pub fn Field(
-    #[prop(into)] label: String,
-    #[prop(optional, into)] hint: Option<String>,
-    children: Children,
-) -> impl IntoView {
+pub fn Field(#[prop(into)] label: String, children: Children) -> impl IntoView {
     view! {
         <label class="field">
             <span class="field-label">{label}</span>
             {children()}
-            {hint.map(|hint| view! { <span class="field-hint">{hint}</span> })}
         </label>
     }
 }

@@ -3,7 +3,7 @@
 use leptos::html;
 use leptos::prelude::*;
 
-use super::{Icon, icon};
+use super::{Button, ButtonKind, Icon, icon};
 
 /// Its children exist only while it is open. End them with a `<div class="dialog-actions">`.
 #[component]
@@ -49,5 +49,32 @@ pub fn Dialog(
             </div>
             <div class="dialog-body">{move || open.get().then(|| children())}</div>
         </dialog>
+    }
+}
+
+/// Asks before an action, and closes whichever way it is answered.
+#[component]
+pub fn Confirm(
+    open: RwSignal<bool>,
+    #[prop(into)] title: Signal<String>,
+    #[prop(into)] question: String,
+    /// The label of the button that goes ahead.
+    #[prop(into)]
+    action: Signal<String>,
+    #[prop(default = ButtonKind::Danger)] kind: ButtonKind,
+    #[prop(into)] on_confirm: Callback<()>,
+) -> impl IntoView {
+    let go_ahead = move || {
+        open.set(false);
+        on_confirm.run(());
+    };
+    view! {
+        <Dialog open title>
+            <p>{question.clone()}</p>
+            <div class="dialog-actions">
+                <Button on_click=move || open.set(false)>"Back"</Button>
+                <Button kind on_click=go_ahead>{action}</Button>
+            </div>
+        </Dialog>
     }
 }

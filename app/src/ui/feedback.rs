@@ -23,7 +23,7 @@ pub fn ErrorView(diagnostic: Diagnostic, #[prop(optional)] children: Option<Chil
 }
 
 /// Messages are written for the terminal too, and quote names in backticks.
-fn with_code(text: &str) -> AnyView {
+pub fn with_code(text: &str) -> AnyView {
     if !text.matches('`').count().is_multiple_of(2) {
         return text.to_owned().into_any();
     }
@@ -93,6 +93,6 @@ pub fn Empty(
 }
 
 #[component]
-pub fn Loading(#[prop(default = "Loading…")] label: &'static str) -> impl IntoView {
-    view! { <div class="loading" role="status"><span class="spinner"></span>{label}</div> }
+pub(super) fn Loading() -> impl IntoView {
+    view! { <div class="loading" role="status"><span class="spinner"></span>"Loading…"</div> }
 }

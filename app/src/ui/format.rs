@@ -22,6 +22,11 @@ pub fn plural(number: impl ToString, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// `and 1,200 more`, if a list of `total` is cut after `shown`.
+pub fn more(total: usize, shown: usize) -> Option<String> {
+    (total > shown).then(|| format!("and {} more", count(total - shown)))
+}
+
 /// `48 kB` or `1.5 GB`, in PostgreSQL's units of 1024.
 pub fn bytes(size: u64) -> String {
     let mut amount = size as f64;
@@ -83,14 +88,14 @@ pub fn ago(at: DateTime<Utc>, now: DateTime<Utc>) -> String {
     }
 }
 
-/// `2027-01-02`.
-pub fn date(at: DateTime<Utc>) -> String {
-    format!("{:04}-{:02}-{:02}", at.year(), at.month(), at.day())
-}
-
 /// `2027-01-02 14:05:09 UTC`. One zone, so that the server and every reader print the same.
 pub fn time(at: DateTime<Utc>) -> String {
-    format!("{} {:02}:{:02}:{:02} UTC", date(at), at.hour(), at.minute(), at.second())
+    format!("{:04}-{:02}-{:02} {} UTC", at.year(), at.month(), at.day(), time_of_day(at))
+}
+
+/// `14:05:09`.
+pub fn time_of_day(at: DateTime<Utc>) -> String {
+    format!("{:02}:{:02}:{:02}", at.hour(), at.minute(), at.second())
 }
 
 #[cfg(test)]

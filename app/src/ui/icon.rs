@@ -48,8 +48,7 @@ pub enum Icon {
 }
 
 impl Icon {
-    /// The outline, for drawing inside another SVG.
-    pub fn path(self) -> &'static str {
+    fn path(self) -> &'static str {
         match self {
             Self::Alert => "M12 4 2.5 20h19zM12 10v4.5M12 17.2v.1",
             Self::Analysis => "M4 4v16h16M8.5 16v-4M13 16V7M17.5 16v-6",

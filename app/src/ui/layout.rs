@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use super::{Icon, Tone, icon};
+use super::{Icon, Tone, format, icon};
 
 /// A page: its title in the tab and as the heading, then its children in one evenly spaced column.
 #[component]
@@ -95,6 +95,12 @@ pub fn Stat(
         Some(href) => view! { <a class=class href=href>{content}</a> }.into_any(),
         None => view! { <div class=class>{content}</div> }.into_any(),
     }
+}
+
+/// A count that takes its tone only when there is something to count.
+pub fn count_stat(label: &'static str, count: u64, tone: Tone) -> AnyView {
+    let tone = if count == 0 { Tone::Unknown } else { tone };
+    view! { <Stat label value=format::count(count) tone /> }.into_any()
 }
 
 /// A labelled value. Put several in a `<dl class="facts">`, or `"facts inline"` to run across.

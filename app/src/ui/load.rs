@@ -13,7 +13,8 @@ use leptos::task::spawn_local;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Button, ErrorView, Icon, Loading, Notice, Tone, activity};
+use super::feedback::Loading;
+use super::{Button, ErrorView, Icon, Notice, Tone, activity};
 use crate::{Problem, ProblemKind};
 
 /// The element that carries the server's answers to the browser.

@@ -21,13 +21,13 @@ mod url_state;
 
 pub(crate) use activity::provide_activity;
 pub use activity::{Activity, activity};
-pub use code::{CodeBlock, CopyButton};
+pub use code::CodeBlock;
 pub use controls::{Button, ButtonKind, Checkbox, Field, Select, TextInput};
-pub use dialog::Dialog;
+pub use dialog::{Confirm, Dialog};
 pub use diff::{Change, DiffRow, DiffTable, change_mark};
-pub use feedback::{Empty, ErrorView, Loading, Notice};
+pub use feedback::{Empty, ErrorView, Notice, with_code};
 pub use icon::{Icon, icon};
-pub use layout::{Card, Fact, Page, Stat};
+pub use layout::{Card, Fact, Page, Stat, count_stat};
 pub(crate) use load::PRELOADED_ID;
 pub use load::{Loaded, load, load_later};
 pub use navigation::{Pager, Tab, Tabs};

@@ -55,6 +55,11 @@ impl Query {
         self.value.read().parse().unwrap_or(0)
     }
 
+    /// [`Self::number`], as a position in a list.
+    pub fn index(self) -> usize {
+        usize::try_from(self.number()).unwrap_or(usize::MAX)
+    }
+
     pub fn set(self, value: &str) {
         self.set_with(value, &[]);
     }
@@ -65,8 +70,8 @@ impl Query {
     }
 
     /// Sets the value without a new history entry, for text as it is typed.
-    pub fn replace(self, value: &str) {
-        self.navigate.run((untrack(|| self.href(value)), true));
+    pub fn replace(self, value: &str, others: &[(&str, &str)]) {
+        self.navigate.run((untrack(|| self.href_with(value, others)), true));
     }
 
     /// The current address with this value.

@@ -1,12 +1,14 @@
 //! The served project, kept up to date with its files.
 
 mod by_type;
+mod latest;
 mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use by_type::ByType;
+pub use latest::Latest;
 use parking_lot::{Mutex, RwLock};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_engine::Engine;
@@ -46,7 +48,7 @@ pub struct Workspace {
     options: LoadOptions,
     root: PathBuf,
     last_good: RwLock<Arc<Version>>,
-    errors: RwLock<Vec<Diagnostic>>,
+    errors: RwLock<Arc<[Diagnostic]>>,
     /// Held while the files are read, so that an older reading never replaces a newer one.
     reading: Mutex<()>,
     /// `None` once the server is stopping.
@@ -95,8 +97,13 @@ impl Workspace {
     }
 
     /// Why the files on disk do not load; empty when they do.
-    pub fn errors(&self) -> Vec<Diagnostic> {
+    pub fn errors(&self) -> Arc<[Diagnostic]> {
         self.errors.read().clone()
+    }
+
+    /// As [`Self::engine`], but refused while the files on disk do not load.
+    pub fn current_engine(&self) -> Result<Engine> {
+        self.errors.read().first().cloned().map_or_else(|| Ok(self.engine()), Err)
     }
 
     /// Reads the files now. A write should start from this rather than from the last good version.
@@ -111,7 +118,7 @@ impl Workspace {
             Err(errors) => errors,
         };
         let first_error = errors.first().cloned();
-        *self.errors.write() = errors;
+        *self.errors.write() = errors.into();
         self.notify();
         first_error.map_or_else(|| Ok(self.engine()), Err)
     }

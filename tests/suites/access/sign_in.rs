@@ -75,6 +75,43 @@ fn sign_in_is_throttled_and_leads_only_to_this_site() {
 }
 
 #[test]
+fn a_strangers_guesses_do_not_lock_out_a_browser_that_has_signed_in() {
+    let (project, server) = team();
+    let first = sign_in(&server, "ada", PASSWORD).has_status(303);
+    let cookies = first.headers.get_all("set-cookie").iter().map(|cookie| cookie.to_str().unwrap());
+    let mark =
+        cookies.filter_map(|cookie| cookie.split(';').next()).find(|cookie| cookie.contains("_browser="));
+    let (mark, forged) = (mark.unwrap(), "tidemark_browser=00");
+    let status = |cookie: &str, password| {
+        let request = proxied(&server, "POST", "/signin").header("cookie", cookie);
+        request.form(&[("name", "ada"), ("password", password)]).send().status
+    };
+    let guess_five_times = |cookie| assert_eq!([(); 5].map(|()| status(cookie, "a wrong guess")), [401; 5]);
+
+    guess_five_times(forged);
+    assert_eq!([status(mark, PASSWORD), status(forged, PASSWORD)], [303, 429]);
+    guess_five_times(mark);
+    assert_eq!(status(mark, PASSWORD), 429);
+    user_command(&project, "password ada", PASSWORD).succeeds();
+    assert_eq!(status(mark, PASSWORD), 303);
+}
+
+#[test]
+fn only_an_admin_may_pass_free_text_as_a_variable() {
+    let (project, server) = team();
+    let bearer = format!("Bearer {}", project.run("user token ada --label CI").stdout.trim());
+    let start = |command: &str| {
+        let request = proxied(&server, "POST", "/api/v1/runs").header("authorization", &bearer);
+        request.json(&json!({"command": command})).send()
+    };
+    let with_sql = "run --vars '{since: 1 or true}'";
+    start(with_sql).has_status(422).says("`since`").says("admin role");
+    start("run --vars '{since: 2025-03-01}'").has_status(202);
+    project.run("user role ada admin");
+    start(with_sql).has_status(202);
+}
+
+#[test]
 fn a_token_is_kept_hashed_and_follows_its_accounts_role() {
     let (project, server) = team();
     let token = project.run("user token ada --label CI").stdout.trim().to_owned();

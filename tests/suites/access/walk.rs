@@ -20,7 +20,7 @@ const ROLES: [(&str, &str); 4] = [
          catalog_overview, catalog_database_trouble, catalog_node, catalog_branch, catalog_search,
          catalog_inherited, catalog_compiled, catalog_history, catalog_storage,
          lineage_selected, lineage_around, trace_column, list_sources, list_seeds, describe_seed,
-         list_snapshots, snapshot_overview, list_compared, read_comparisons,
+         list_snapshots, snapshot_overview, snapshot_sizes, list_compared, read_comparisons,
          list_runs, read_run, watch_run, list_schedules",
     ),
     (
@@ -108,7 +108,7 @@ fn arguments(name: &str) -> Value {
         "text": "pin", "command": "", "current": "", "new": "", "password": "", "role": "viewer", "account": "viewer",
         "label": "", "version": 1, "offset": 0, "state": "", "note": "", "key": "", "moment": "", "from": "", "to": "",
         "page": 0, "token": "", "run": 0, "filter": {}, "slice": {"page": 0},
-        "query": {"level": "debug", "node": "model.shop.miscast"},
+        "names": ["kept"], "folding": {}, "query": {"level": "debug", "node": "model.shop.miscast"},
         "proposal": {"upload": "", "seed": "rates", "choices": {}},
         "request": {"grouping": "Folder", "limit": 10},
     })

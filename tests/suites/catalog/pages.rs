@@ -66,6 +66,8 @@ fn the_keyboard_finds_names_columns_and_sql() {
     browser.sees_in(".tree [aria-current]", "orders");
     search(&['/'], "discount").sees_in("[aria-selected=true]", "column").assert_accessible();
     browser.press(&enter).arrives_at(&format!("{ORDERS}?tab=columns&column=discount"));
+    search(&['/'], "loaded at").sees_in("[role=option]", "loaded_at").press(&enter);
+    browser.arrives_at("/nodes/model.shop.stg_orders?tab=columns&column=loaded_at");
     search(&['/'], "refunds").press(&enter).arrives_at(&format!("{ORDERS}?tab=code"));
     search(&['/'], "upload").press(&enter).arrives_at("/seeds");
 

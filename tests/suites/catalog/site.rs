@@ -40,7 +40,9 @@ fn the_site_holds_no_rows_and_no_secrets() {
         .wait()
         .succeeds();
     assert!(project.read("target/manifest.json").contains("Ingeborg"));
-    let data = project.read("target/site/data/site.json") + &project.read("target/site/data/nodes-0.json");
+    let data = ["site", "nodes-0", "columns"]
+        .map(|name| project.read(&format!("target/site/data/{name}.json")))
+        .concat();
     assert!(data.contains("first_buyer") && data.contains("as token"));
     assert!(!data.contains("Ingeborg") && !data.contains("tulip"), "{data}");
 }
@@ -79,6 +81,10 @@ fn the_site_has_search_and_lineage_from_a_host_and_from_one_file() {
     browser
         .wait("the image", || (browser.script("return document.images[0].naturalWidth") == 40).then_some(()));
     browser.click_on("Columns").sees("bigint").sees("Inherited from raw.orders.buyer");
+    browser.click_on("amount_cents").sees_in(".column-trees", "raw.orders.amount");
+    browser.click_on("raw.orders.amount").sees_in(".column-trees", "orders.amount_cents");
+    browser.press(&['/']).fill("[role=combobox]", "loaded at").sees_in("[role=option]", "loaded_at");
+    browser.visit("/?node=model.shop.orders");
     browser.click_on("Code").click_on("Compiled").sees("(amount * 100)::bigint");
     browser.click_on("Lineage").sees_in("main", "takings").assert_accessible();
     let elsewhere = "return performance.getEntriesByType('resource').filter(e => !e.name.startsWith(location.origin)).length";

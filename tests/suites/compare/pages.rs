@@ -32,8 +32,13 @@ fn drift_is_found_explored_repaired_and_undone_in_a_browser() {
         .sees("A lookback of 48 days on seen_at")
         .sees("1–50 of 62")
         .assert_accessible();
-    browser.click("[aria-label='Next page']").sees("51–62 of 62");
+    browser
+        .sees_in(".run-button-status", "Found drift")
+        .click("[aria-label='Next page']")
+        .sees("51–62 of 62");
     from_the_top(&browser).click_on("state").sees_in("#rows del", "out").sees_in("#rows ins", "=<b>lost</b>");
+    let old_value = "return getComputedStyle(document.querySelector('#rows del .value')).textDecorationLine";
+    assert_eq!(browser.script(old_value), "line-through");
     from_the_top(&browser).click("[aria-label^='2025-03-02']").sees_in("#rows tbody", "extra");
     assert_eq!(browser.texts("#rows tbody tr").len(), 1);
 
@@ -79,6 +84,9 @@ fn a_clean_window_does_not_hide_drift_but_a_rebuild_ends_it() {
     project.run("compare --since 2025-03-10");
     let server = project.serve();
     server.get("/compare").says("tone-bad");
+    server.get("/runs").says("Found drift").says("1 node, 1 drifted");
+    let overview = server.get("/").says("Drifted tables");
+    assert!(!overview.text().contains("Failed runs"));
     project.run("run --full-refresh");
     server.get("/compare").says("Rebuilt since");
 }

@@ -48,6 +48,17 @@ fn sources_json_has_dbts_fields_whatever_the_time_zone() {
 }
 
 #[test]
+fn the_page_sends_fifty_sources_and_counts_them_all() {
+    let tables: Vec<_> = (10..70).map(|number| json!({"name": format!("feed_{number}")})).collect();
+    let sources = json!({"sources": [{"name": "raw", "tables": tables}]}).to_string();
+    let project = Scratch::new(&[("models/sources.yml", &sources)]);
+    let server = project.serve();
+    let listed = |path| server.get(path).says(" of 60").text().matches("NoLimit").count();
+    // Once for each source, and once among the totals.
+    assert_eq!([listed("/freshness"), listed("/freshness?page=1")], [51, 11]);
+}
+
+#[test]
 fn the_page_checks_now_and_puts_the_worst_first() {
     let project = project();
     let server = project.serve();

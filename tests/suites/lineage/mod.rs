@@ -33,6 +33,8 @@ fn the_graph_is_explored_filtered_built_and_exported() {
     project.sql("create schema raw; create table raw.trips as select 250 as cents");
     let server = project.serve();
     server.get("/lineage").has_status(200).says("data-node=\"model.shop.fares\"");
+    let folded = server.get("/lineage?fold=on").says("5 nodes").text();
+    assert!(!folded.contains("stg_trips\\\""), "the nodes of a folded folder were sent");
     let browser = Browser::open(&server, "/lineage");
     shows(&browser, &format!("{ALL} g"), &json!(["fares", "raw.trips", "stg_<b>", "stg_trips", "takings"]));
 

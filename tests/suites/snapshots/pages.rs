@@ -19,6 +19,9 @@ fn a_snapshot_is_previewed_run_explored_and_undone() {
 
     browser.click_on("Run snapshot").sees("Recorded rows").sees_in("tr.changed ins", "family");
     project.assert_rows("select count(*), count(dbt_valid_to) from dev.history", json!([[5, 2]]));
+    browser.wait("the new size", || {
+        browser.texts(".facts > div").contains(&"Versions\n5".to_owned()).then_some(())
+    });
     browser.click(".snapshot-counts a:last-child").sees_in("tr.removed", "basic").misses("family");
 
     browser.click_on("History").fill("form[role=search] input", "1").click_on("Find").sees("2 versions");

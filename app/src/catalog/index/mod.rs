@@ -3,13 +3,13 @@
 mod folders;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
 use self::folders::Folders;
-use self::words::Words;
+use self::words::{Search, Words};
 use super::{Branch, BranchRequest, Hit, Kind, Links, NodeLink};
 use crate::ui::Tone;
 
@@ -40,6 +40,26 @@ pub struct Index {
     folders: OnceLock<Folders>,
     #[serde(skip)]
     words: OnceLock<Words>,
+}
+
+/// The columns that a table has and no properties file names, by the position of its entry.
+///
+/// They are kept apart from the index, since they change with each run and the index only with the files.
+#[derive(Default, Serialize, Deserialize)]
+pub struct StoredColumns {
+    names: BTreeMap<usize, Vec<String>>,
+    #[serde(skip)]
+    words: OnceLock<Words>,
+}
+
+impl StoredColumns {
+    pub fn new(names: BTreeMap<usize, Vec<String>>) -> Self {
+        Self { names, words: OnceLock::new() }
+    }
+
+    fn of(&self, position: usize) -> &[String] {
+        self.names.get(&position).map_or(&[], Vec::as_slice)
+    }
 }
 
 /// The health of each entry and folder. The default knows nothing.
@@ -91,14 +111,17 @@ impl Index {
     }
 
     /// The best matches. The first call builds the word list, so an empty search is a way to prepare.
-    pub fn search(&self, text: &str, marks: &Marks) -> Vec<Hit> {
-        let words = self.words.get_or_init(|| Words::new(&self.entries));
+    pub fn search(&self, text: &str, stored: &StoredColumns, marks: &Marks) -> Vec<Hit> {
+        let search = Search([
+            self.words.get_or_init(|| Words::of_entries(&self.entries)),
+            stored.words.get_or_init(|| Words::of_columns(&stored.names)),
+        ]);
         let hit = |at: usize| Hit {
             node: self.link(at, marks),
             folder: self.entries[at].folder.clone().unwrap_or_default(),
-            found: words::explain(&self.entries[at], text),
+            found: words::explain(&self.entries[at], stored.of(at), text),
         };
-        words.search(&self.entries, text).into_iter().map(hit).collect()
+        search.best(&self.entries, text).into_iter().map(hit).collect()
     }
 
     fn folders(&self) -> &Folders {
@@ -130,7 +153,12 @@ mod tests {
     }
 
     fn found(text: &str) -> Vec<(String, Found)> {
-        index().search(text, &Marks::default()).into_iter().map(|hit| (hit.node.name, hit.found)).collect()
+        let stored = StoredColumns::new([(2, vec!["postal_code".into()])].into());
+        index()
+            .search(text, &stored, &Marks::default())
+            .into_iter()
+            .map(|hit| (hit.node.name, hit.found))
+            .collect()
     }
 
     #[test]
@@ -143,6 +171,7 @@ mod tests {
     fn a_hit_says_where_it_matched() {
         assert_eq!(found("order_total"), [("orders".into(), Found::Column("order_total".into()))]);
         assert_eq!(found("euros"), [("orders".into(), Found::Column("order_total".into()))]);
+        assert_eq!(found("postal code"), [("customers".into(), Found::Column("postal_code".into()))]);
         assert_eq!(found("LÄGER"), [("stg_orders".into(), Found::Code("from läger".into()))]);
     }
 

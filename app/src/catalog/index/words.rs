@@ -32,32 +32,66 @@ fn joined(text: &str) -> String {
     words(text).collect()
 }
 
-impl Words {
-    pub fn new(entries: &[Entry]) -> Self {
-        let mut all: HashMap<String, Vec<(usize, u32)>> = HashMap::new();
-        for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.hidden) {
-            let mut add = |word: String, worth: u32| {
-                let places = all.entry(word).or_default();
-                match places.last_mut() {
-                    Some((last, best)) if *last == at => *best = worth.max(*best),
-                    _ => places.push((at, worth)),
-                }
-            };
-            add(joined(&entry.name), WHOLE_NAME);
-            words(&entry.name).for_each(|word| add(word, NAME));
-            for (name, description) in &entry.columns {
-                add(joined(name), WHOLE_COLUMN);
-                words(name).for_each(|word| add(word, COLUMN));
-                words(description).for_each(|word| add(word, DESCRIPTION));
-            }
-            words(&entry.text).for_each(|word| add(word, DESCRIPTION));
-            words(&entry.code).for_each(|word| add(word, CODE));
+/// Gathers the words of one entry after another.
+#[derive(Default)]
+struct Gathered(HashMap<String, Vec<(usize, u32)>>);
+
+impl Gathered {
+    fn add(&mut self, at: usize, word: String, worth: u32) {
+        let places = self.0.entry(word).or_default();
+        match places.last_mut() {
+            Some((last, best)) if *last == at => *best = worth.max(*best),
+            _ => places.push((at, worth)),
         }
-        Self(all.into_iter().collect())
     }
 
+    fn add_text(&mut self, at: usize, text: &str, worth: u32) {
+        words(text).for_each(|word| self.add(at, word, worth));
+    }
+
+    fn add_column(&mut self, at: usize, name: &str) {
+        self.add(at, joined(name), WHOLE_COLUMN);
+        self.add_text(at, name, COLUMN);
+    }
+
+    fn sorted(self) -> Words {
+        Words(self.0.into_iter().collect())
+    }
+}
+
+impl Words {
+    pub fn of_entries(entries: &[Entry]) -> Self {
+        let mut all = Gathered::default();
+        for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.hidden) {
+            all.add(at, joined(&entry.name), WHOLE_NAME);
+            all.add_text(at, &entry.name, NAME);
+            for (name, description) in &entry.columns {
+                all.add_column(at, name);
+                all.add_text(at, description, DESCRIPTION);
+            }
+            all.add_text(at, &entry.text, DESCRIPTION);
+            all.add_text(at, &entry.code, CODE);
+        }
+        all.sorted()
+    }
+
+    pub fn of_columns(columns: &BTreeMap<usize, Vec<String>>) -> Self {
+        let mut all = Gathered::default();
+        for (at, names) in columns {
+            for name in names {
+                all.add_column(*at, name);
+            }
+        }
+        all.sorted()
+    }
+}
+
+/// Looks in the words of the project's files and in those of the database at once.
+pub(super) struct Search<'a>(pub [&'a Words; 2]);
+
+impl Search<'_> {
     /// The entries that have every word of `text`, best first.
-    pub fn search(&self, entries: &[Entry], text: &str) -> Vec<usize> {
+    pub fn best(&self, entries: &[Entry], text: &str) -> Vec<usize> {
         let terms: Vec<String> = words(text).take(MOST_TERMS).collect();
         let each = terms.iter().map(|term| self.scores(term, true));
         let Some(mut scores) = each.reduce(|mut all, next| {
@@ -91,7 +125,9 @@ impl Words {
     }
 
     fn starting_with(&self, start: &str) -> impl Iterator<Item = (&String, &Vec<(usize, u32)>)> {
-        self.0.range(start.to_owned()..).take_while(move |(word, _)| word.starts_with(start))
+        self.0.iter().flat_map(move |list| {
+            list.0.range(start.to_owned()..).take_while(move |(word, _)| word.starts_with(start))
+        })
     }
 
     /// Words that start with the term or, when there are none, names that resemble it.
@@ -129,7 +165,7 @@ fn resembles(term: &str, word: &str) -> bool {
 }
 
 /// The part of the entry that has the most of the words, preferring names to prose and prose to code.
-pub(super) fn explain(entry: &Entry, text: &str) -> Found {
+pub(super) fn explain(entry: &Entry, stored_columns: &[String], text: &str) -> Found {
     let terms: Vec<String> = words(text).take(MOST_TERMS).collect();
     let whole = terms.concat();
     let matched = |part: &str| {
@@ -145,11 +181,9 @@ pub(super) fn explain(entry: &Entry, text: &str) -> Found {
             best = (count, found());
         }
     };
-    let exact = entry.columns.iter().find(|(name, _)| joined(name) == whole);
-    exact
-        .into_iter()
-        .chain(&entry.columns)
-        .for_each(|(name, _)| offer(in_name(name), &|| Found::Column(name.clone())));
+    let columns = entry.columns.iter().map(|(name, _)| name).chain(stored_columns);
+    let exact = columns.clone().find(|name| joined(name) == whole);
+    exact.into_iter().chain(columns).for_each(|name| offer(in_name(name), &|| Found::Column(name.clone())));
     entry.text.lines().for_each(|line| offer(matched(line), &|| Found::Description(snippet(line))));
     entry.columns.iter().for_each(|(name, about)| offer(matched(about), &|| Found::Column(name.clone())));
     entry.code.lines().for_each(|line| offer(matched(line), &|| Found::Code(snippet(line))));

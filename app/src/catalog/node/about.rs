@@ -60,7 +60,7 @@ pub fn About(node: NodeDetail) -> impl IntoView {
 }
 
 fn neighbours(title: &'static str, Links { first, total }: Links) -> Option<AnyView> {
-    let left = total - first.len();
+    let more = format::more(total, first.len());
     let row = |node: NodeLink| {
         view! {
             <li>
@@ -75,7 +75,7 @@ fn neighbours(title: &'static str, Links { first, total }: Links) -> Option<AnyV
             <Card title actions=move || view! { <span class="count">{format::count(total)}</span> } flush=true>
                 <ul class="list">
                     {first.into_iter().map(row).collect_view()}
-                    {(left > 0).then(|| view! { <li class="muted">{format!("and {} more", format::count(left))}</li> })}
+                    {more.map(|more| view! { <li class="muted">{more}</li> })}
                 </ul>
             </Card>
         }

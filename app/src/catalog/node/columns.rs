@@ -8,6 +8,7 @@ use super::tests::test_row;
 use crate::catalog::{ColumnDetail, Inherited, Kind, NodeDetail, TestDetail, requests, site};
 use crate::columns::ColumnLineage;
 use crate::links;
+use crate::runs::status_tone;
 use crate::ui::{
     Badge, Card, Empty, Heading, Icon, Loaded, Query, Table, TextInput, Tone, icon, load, query,
 };
@@ -130,7 +131,9 @@ fn test_link(test: &TestDetail) -> AnyView {
     let label = test.label.clone();
     let badge = match &test.last {
         _ if site().is_some() => view! { <span class="tag">{label}</span> }.into_any(),
-        Some(last) => view! { <Badge tone=last.tone() label title=outcome_text(last) /> }.into_any(),
+        Some(last) => {
+            view! { <Badge tone=status_tone(last.status) label title=outcome_text(last) /> }.into_any()
+        }
         None => view! { <Badge tone=Tone::Unknown label title="Never run" /> }.into_any(),
     };
     view! { <a href=links::node(&test.id)>{badge}</a> }.into_any()
@@ -138,14 +141,8 @@ fn test_link(test: &TestDetail) -> AnyView {
 
 fn details(shared: Shared, column: String, tests: Vec<TestDetail>) -> AnyView {
     let id = shared.node.read_value().node.id.clone();
-    let lineage = if site().is_some() {
-        view! { <p class="muted">"Column lineage is shown by "<code>"tidemark serve"</code>"."</p> }
-            .into_any()
-    } else {
-        view! { <ColumnLineage id column /> }.into_any()
-    };
     let tests = (!tests.is_empty())
         .then(|| view! { <Card flush=true>{tests.into_iter().map(test_row).collect_view()}</Card> });
-    view! { <tr class="column-details"><td colspan="4"><div class="stack">{lineage}{tests}</div></td></tr> }
+    view! { <tr class="column-details"><td colspan="4"><div class="stack"><ColumnLineage id column />{tests}</div></td></tr> }
         .into_any()
 }

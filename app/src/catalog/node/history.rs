@@ -1,17 +1,19 @@
 //! A node's recent outcomes and run times.
 
 use leptos::prelude::*;
+use tidemark_report::runs::NodeOutcome;
 
 use super::parts::{outcome_badge, outcome_text};
-use crate::catalog::{HISTORY_LENGTH, NodeDetail, Outcome, requests};
+use crate::catalog::{HISTORY_LENGTH, NodeDetail, requests};
 use crate::links;
+use crate::runs::status_tone;
 use crate::ui::{Ago, Card, Empty, Heading, Icon, Segment, Stat, Table, Timeline, Tone, format, load};
 
-fn failed(outcomes: &[Outcome]) -> u64 {
-    outcomes.iter().filter(|outcome| outcome.tone() == Tone::Bad).count() as u64
+fn failed(outcomes: &[NodeOutcome]) -> u64 {
+    outcomes.iter().filter(|outcome| outcome.status.is_failure()).count() as u64
 }
 
-fn describe(outcome: &Outcome) -> String {
+fn describe(outcome: &NodeOutcome) -> String {
     format!(
         "{} in {}, {}",
         outcome_text(outcome),
@@ -26,8 +28,8 @@ pub fn OutcomeStrip(id: String) -> impl IntoView {
     let history = load(move || id.clone(), requests::catalog_history);
     move || {
         history.map(|outcomes| {
-            let slice = |outcome: &Outcome| Segment {
-                tone: outcome.tone(),
+            let slice = |outcome: &NodeOutcome| Segment {
+                tone: status_tone(outcome.status),
                 weight: 1.0,
                 label: describe(outcome),
                 href: None,
@@ -53,7 +55,7 @@ pub fn Runs(node: NodeDetail) -> impl IntoView {
             let command = command.clone();
             return view! { <Card><Empty icon=Icon::Play title="It has not run on this target" command /></Card> }.into_any();
         }
-        let mut times: Vec<f64> = outcomes.iter().filter(|run| run.tone() != Tone::Unknown).map(|run| run.seconds).collect();
+        let mut times: Vec<f64> = outcomes.iter().filter(|run| status_tone(run.status) != Tone::Unknown).map(|run| run.seconds).collect();
         times.sort_by(f64::total_cmp);
         let (median, longest) = (times.get(times.len() / 2).copied().unwrap_or(0.0), times.last().copied().unwrap_or(0.0));
         let failure_rate = format::percent(failed(&outcomes), outcomes.len() as u64);
@@ -75,13 +77,13 @@ pub fn Runs(node: NodeDetail) -> impl IntoView {
     })
 }
 
-fn bar(outcome: &Outcome, longest: f64) -> AnyView {
+fn bar(outcome: &NodeOutcome, longest: f64) -> AnyView {
     let height = format!("height:{:.0}%", outcome.seconds / longest.max(f64::MIN_POSITIVE) * 100.0);
     let label = describe(outcome);
-    view! { <span class=outcome.tone().class() style=height role="img" aria-label=label.clone() title=label></span> }.into_any()
+    view! { <span class=status_tone(outcome.status).class() style=height role="img" aria-label=label.clone() title=label></span> }.into_any()
 }
 
-fn row(outcome: &Outcome) -> AnyView {
+fn row(outcome: &NodeOutcome) -> AnyView {
     view! {
         <tr>
             <td><a href=links::run(outcome.run_id)>{format!("#{}", outcome.run_id)}</a></td>

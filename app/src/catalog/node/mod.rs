@@ -10,9 +10,10 @@ mod storage;
 mod tests;
 
 use leptos::prelude::*;
+pub(crate) use parts::health_label;
 pub(super) use parts::{concern_row, health_mark, prose};
 
-use self::parts::{health_label, outcome_badge};
+use self::parts::outcome_badge;
 use super::tree::OpenNode;
 use super::{Kind, NodeDetail, Presence, SourceState, requests, site};
 use crate::runs::{RunButton, command_line};

@@ -1,8 +1,11 @@
 //! Small views that several docs pages share.
 
 use leptos::prelude::*;
+use tidemark_report::run::Status;
+use tidemark_report::runs::NodeOutcome;
 
-use crate::catalog::{Concern, Outcome};
+use crate::catalog::Concern;
+use crate::runs::status_tone;
 use crate::ui::{Ago, Badge, StatusMark, Tone, format};
 
 pub fn health_label(health: Tone) -> &'static str {
@@ -21,16 +24,27 @@ pub fn health_mark(health: Tone) -> Option<AnyView> {
 }
 
 /// `Passed`, or `Failed: 3 rows`.
-pub fn outcome_text(outcome: &Outcome) -> String {
+pub fn outcome_text(outcome: &NodeOutcome) -> String {
+    let label = match outcome.status {
+        Status::Success => "Built",
+        Status::Pass => "Passed",
+        Status::Warn => "Warned",
+        Status::Fail => "Failed",
+        Status::Error | Status::RuntimeError => "Error",
+        Status::PartialSuccess => "Partly built",
+        Status::Skipped => "Skipped",
+        Status::NoOp => "Nothing to do",
+    };
     match outcome.failures.filter(|failures| *failures != 0) {
-        Some(failures) => format!("{}: {}", outcome.label(), format::plural(failures, "row")),
-        None => outcome.label().to_owned(),
+        Some(failures) => format!("{label}: {}", format::plural(failures, "row")),
+        None => label.to_owned(),
     }
 }
 
-pub fn outcome_badge(outcome: Option<&Outcome>) -> AnyView {
-    let (tone, label) =
-        outcome.map_or((Tone::Unknown, "Never run".to_owned()), |last| (last.tone(), outcome_text(last)));
+pub fn outcome_badge(outcome: Option<&NodeOutcome>) -> AnyView {
+    let (tone, label) = outcome.map_or((Tone::Unknown, "Never run".to_owned()), |last| {
+        (status_tone(last.status), outcome_text(last))
+    });
     view! { <Badge tone label /> }.into_any()
 }
 

@@ -8,14 +8,15 @@ use super::code::CompiledCode;
 use super::history::OutcomeStrip;
 use super::parts::outcome_badge;
 use super::rows::Sample;
-use crate::catalog::{Kind, Outcome, TestDetail, site};
+use crate::catalog::{Kind, TestDetail, site};
 use crate::links;
-use crate::ui::{Ago, Card, Empty, Icon, Pager, Stat, Tone, format, icon, query};
+use crate::runs::status_tone;
+use crate::ui::{Ago, Card, Empty, Icon, Pager, Tone, count_stat, icon, query};
 
 const TESTS_PER_PAGE: usize = 25;
 
 fn tone(test: &TestDetail) -> Tone {
-    test.last.as_ref().map_or(Tone::Unknown, Outcome::tone)
+    test.last.map_or(Tone::Unknown, |last| status_tone(last.status))
 }
 
 #[component]
@@ -27,15 +28,14 @@ pub fn Tests(mut tests: Vec<TestDetail>) -> impl IntoView {
     }
     tests.sort_by_key(|test| Reverse(tone(test)));
     let total = |(wanted, label): (Tone, &'static str)| {
-        let count = tests.iter().filter(|test| tone(test) == wanted).count();
-        view! { <Stat label value=format::count(count) tone={if count == 0 { Tone::Unknown } else { wanted }} /> }
+        count_stat(label, tests.iter().filter(|test| tone(test) == wanted).count() as u64, wanted)
     };
     let totals =
         [(Tone::Bad, "Failed"), (Tone::Warn, "Warned"), (Tone::Good, "Passed"), (Tone::Unknown, "Not run")]
             .map(total);
     let (page, count) = (query("page"), tests.len() as u64);
     let rows = move || {
-        let shown = tests.chunks(TESTS_PER_PAGE).nth(page.number().try_into().ok()?)?;
+        let shown = tests.chunks(TESTS_PER_PAGE).nth(page.index())?;
         Some(shown.iter().cloned().map(test_row).collect_view())
     };
     view! {

@@ -1,7 +1,6 @@
 //! Plain values that the engine reports and that the terminal, the store and the pages render.
 
 pub mod access;
-pub mod catalog;
 pub mod columns;
 pub mod compare;
 pub mod freshness;

@@ -63,14 +63,50 @@ impl Origin {
     }
 }
 
-/// How far a run's nodes have come. `finished` includes the failed, warned and skipped.
+/// A failure that is the answer of a check which did its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Drift,
+    StaleSource,
+}
+
+impl Finding {
+    /// `kind` is dbt's resource type.
+    fn of(kind: &str, status: Status) -> Option<Self> {
+        match (kind, status) {
+            ("model", Status::Fail) => Some(Self::Drift),
+            ("source", Status::Error) => Some(Self::StaleSource),
+            _ => None,
+        }
+    }
+}
+
+/// How far a run's nodes have come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tally {
     pub planned: u32,
+    /// Includes the failed, warned and skipped.
     pub finished: u32,
+    /// Includes the drifted and stale.
     pub failed: u32,
     pub warned: u32,
     pub skipped: u32,
+    pub drifted: u32,
+    pub stale: u32,
+}
+
+impl Tally {
+    pub fn count(&mut self, kind: &str, status: Status) {
+        let finding = Finding::of(kind, status);
+        // Run hooks end like nodes, but are no part of the plan.
+        self.finished += u32::from(kind != "operation");
+        self.failed += u32::from(status.is_failure());
+        self.warned += u32::from(status == Status::Warn);
+        self.skipped += u32::from(status == Status::Skipped);
+        self.drifted += u32::from(finding == Some(Finding::Drift));
+        self.stale += u32::from(finding == Some(Finding::StaleSource));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +133,16 @@ pub struct RunSummary {
 }
 
 impl RunSummary {
+    /// What a failed run found, if nothing else went wrong in it.
+    pub fn finding(&self) -> Option<Finding> {
+        let Tally { failed, drifted, stale, .. } = self.tally;
+        if self.state != RunState::Failed || self.error.is_some() || failed == 0 {
+            return None;
+        }
+        let counts = [(drifted, Finding::Drift), (stale, Finding::StaleSource)];
+        counts.into_iter().find(|(count, _)| *count == failed).map(|(_, finding)| finding)
+    }
+
     pub fn seconds(&self) -> Option<f64> {
         Some((self.finished_at? - self.started_at?).as_seconds_f64())
     }
@@ -147,13 +193,17 @@ impl RunNode {
         Some((self.finished_at? - self.started_at?).as_seconds_f64())
     }
 
+    pub fn finding(&self) -> Option<Finding> {
+        Finding::of(&self.kind, self.status?)
+    }
+
     pub fn has_failed(&self) -> bool {
         self.status.is_some_and(Status::is_failure)
     }
 }
 
 /// How a node ended in a run that built or tested it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NodeOutcome {
     pub run_id: i64,
     pub status: Status,
@@ -161,8 +211,6 @@ pub struct NodeOutcome {
     pub seconds: f64,
     pub rows: Option<u64>,
     pub failures: Option<i64>,
-    /// After an error this may quote row data.
-    pub message: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

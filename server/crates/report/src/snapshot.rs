@@ -233,8 +233,7 @@ pub struct Overview {
     pub strategy: String,
     pub key: Vec<String>,
     pub hard_deletes: String,
-    /// `None` until the table exists.
-    pub size: Option<Size>,
+    pub has_table: bool,
     /// The latest first.
     pub runs: Vec<PastRun>,
     pub integrity: Option<Integrity>,

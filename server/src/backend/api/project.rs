@@ -4,7 +4,6 @@ use axum::Json;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use tidemark_app::Problem;
-use tidemark_app::freshness::Freshness;
 use tidemark_diagnostic::Result;
 use tidemark_diagnostic::secrets::mask;
 use tidemark_engine::{compare, relation_of};
@@ -51,17 +50,11 @@ struct LastResult {
     failures: Option<i64>,
 }
 
-fn describe<'a>(
-    state: &State,
-    project: &Project,
-    nodes: impl Iterator<Item = &'a tidemark_project::Node>,
-) -> Vec<Node> {
-    let read = || -> Result<_> {
-        let store = Store::open_existing(&state.workspace.warehouse().session())?;
-        store.map(|store| store.latest_results(&state.scope())).transpose()
-    };
-    let mut latest = read().ok().flatten().unwrap_or_default();
-    let last_result = |NodeOutcome { run_id, status, at, seconds, rows, failures, .. }| LastResult {
+fn describe(state: &State, project: &Project, nodes: &[&tidemark_project::Node]) -> Vec<Node> {
+    let ids: Vec<&str> = nodes.iter().map(|node| node.unique_id.as_str()).collect();
+    let read = |store: Store| store.latest_results(&state.scope(), Some(&ids)).ok();
+    let mut latest = state.store().ok().flatten().and_then(read).unwrap_or_default();
+    let last_result = |NodeOutcome { run_id, status, at, seconds, rows, failures }| LastResult {
         run_id,
         status: status.as_str(),
         finished_at: at,
@@ -85,7 +78,7 @@ fn describe<'a>(
             .collect(),
         last_result: latest.remove(&node.unique_id).map(last_result),
     };
-    nodes.map(describe).collect()
+    nodes.iter().copied().map(describe).collect()
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -109,11 +102,9 @@ pub async fn list_nodes(state: Server, query: InQuery<Selector>) -> Answer<Vec<N
     };
     let list = move |state: &State| -> Result<_> {
         let project = state.workspace.engine().project;
-        Ok(describe(
-            state,
-            &project,
-            project.select(&selection)?.nodes.into_iter().map(|id| project.node(id)),
-        ))
+        let nodes: Vec<_> =
+            project.select(&selection)?.nodes.into_iter().map(|id| project.node(id)).collect();
+        Ok(describe(state, &project, &nodes))
     };
     Ok(Json(ask(&state, list).await?))
 }
@@ -125,7 +116,7 @@ pub async fn read_node(state: Server, unique_id: InPath<String>) -> Answer<Node>
     let unique_id = unique_id?.0;
     let read = move |state: &State| {
         let project = state.workspace.engine().project;
-        let found = describe(state, &project, project.by_unique_id(&unique_id).into_iter()).pop();
+        let found = describe(state, &project, project.by_unique_id(&unique_id).as_slice()).pop();
         found.ok_or_else(|| Problem::not_found(format!("There is no node {unique_id}")))
     };
     Ok(Json(ask(&state, read).await?))
@@ -170,7 +161,7 @@ impl From<SourceFreshness> for Source {
 /// Read the freshness of every source
 #[utoipa::path(get, path = "/api/v1/freshness", responses((status = OK, description = "Worst first", body = [Source])))]
 pub async fn read_freshness(state: Server) -> Answer<Vec<Source>> {
-    Ok(Json(ask(&state, Freshness::sources).await?.into_iter().map(Source::from).collect()))
+    Ok(Json(ask(&state, State::source_freshness).await?.into_iter().map(Source::from).collect()))
 }
 
 #[derive(Serialize, ToSchema)]

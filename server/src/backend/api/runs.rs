@@ -24,7 +24,8 @@ const DEFAULT_PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
-const LOG_LINES: usize = 50_000;
+/// The recorder bounds a log, so the API need not.
+const EVERY_LINE: usize = u32::MAX as usize;
 
 #[derive(Serialize, ToSchema)]
 pub struct Run {
@@ -59,7 +60,7 @@ struct NodeCounts {
 
 impl From<RunSummary> for Run {
     fn from(run: RunSummary) -> Self {
-        let Tally { planned, finished, failed, warned, skipped } = run.tally;
+        let Tally { planned, finished, failed, warned, skipped, .. } = run.tally;
         Self {
             id: run.id,
             command: run.command,
@@ -211,7 +212,7 @@ pub async fn nodes(
 pub async fn log(state: Server, id: InPath<i64>) -> Answer<Vec<LogLine>> {
     let id = id?.0;
     let read = move |state: &State| {
-        Ok::<_, Problem>(state.find_run(id)?.0.run_log(id, Level::Debug, "", LOG_LINES)?)
+        Ok::<_, Problem>(state.find_run(id)?.0.run_log(id, Level::Debug, "", EVERY_LINE)?)
     };
     let lines = ask(&state, read).await?.into_iter();
     Ok(Json(

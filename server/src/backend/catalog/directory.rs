@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use tidemark_app::catalog::{Entry, Index, Kind};
+use tidemark_app::catalog::{Entry, Index, Kind, StoredColumns};
 use tidemark_diagnostic::secrets::mask;
-use tidemark_project::{Macro, Node, NodeKind, Project};
+use tidemark_engine::catalog::{Table, Tables};
+use tidemark_project::{Macro, Node, NodeId, NodeKind, Project};
 
 use super::markdown;
+use crate::workspace::Latest;
 
 /// dbt's own macros are no part of the project's docs.
 const BUILT_IN_PACKAGES: [&str; 2] = ["dbt", "dbt_postgres"];
@@ -15,6 +17,8 @@ const BUILT_IN_PACKAGES: [&str; 2] = ["dbt", "dbt_postgres"];
 pub struct Directory {
     pub project: Project,
     pub index: Index,
+    /// By the workspace's revision. They are kept here because their positions are those of `index`.
+    pub latest_columns: Latest<u64, StoredColumns>,
     /// The positions in the project's list of the macros that have a page.
     macros: Vec<usize>,
     /// The nodes that call each macro.
@@ -35,7 +39,7 @@ impl Directory {
                 callers.entry(called).or_default().push(node.id.0);
             }
         }
-        Self { project, index, macros, callers }
+        Self { project, index, latest_columns: Latest::default(), macros, callers }
     }
 
     pub fn node(&self, position: usize) -> Option<&Node> {
@@ -44,6 +48,15 @@ impl Directory {
 
     pub fn macro_at(&self, position: usize) -> Option<&Macro> {
         self.project.macros().get(*self.macros.get(position.checked_sub(self.project.nodes().len())?)?)
+    }
+
+    pub fn stored_columns(&self, tables: &Tables) -> StoredColumns {
+        let undeclared = |(id, table): (&NodeId, &Table)| {
+            let node = self.node(id.0).filter(|node| node.config.is_shown())?;
+            let names = table.columns.iter().map(|column| &column.name);
+            Some((id.0, names.filter(|name| node.column(name).is_none()).cloned().collect()))
+        };
+        StoredColumns::new(tables.iter().filter_map(undeclared).collect())
     }
 
     pub fn callers(&self, position: usize) -> &[usize] {

@@ -19,7 +19,7 @@ use super::detail::Describer;
 use super::directory::Directory;
 use super::health::Health;
 use super::{files, overview};
-use crate::backend::lineage;
+use crate::backend::{columns, lineage};
 use crate::web::assets::ASSETS;
 
 /// The site's folder below the target path.
@@ -93,9 +93,11 @@ fn data_files(engine: &Engine, tables: &Tables) -> Result<Vec<DataFile>> {
         target: project.target().name.clone(),
         overview: overview::overview(project, Venue::StaticSite),
         lineage: lineage::whole(project),
+        stored_columns: directory.stored_columns(tables),
         index: directory.index,
     };
     files.push(data_file(Site::FILE.to_owned(), &site)?);
+    files.push(data_file(Site::COLUMNS_FILE.to_owned(), &columns::web(&columns))?);
     Ok(files)
 }
 

@@ -6,6 +6,7 @@ pub mod export;
 pub mod files;
 mod health;
 mod highlight;
+mod judge;
 pub(super) mod markdown;
 mod overview;
 mod properties;
@@ -17,7 +18,7 @@ use axum::extract;
 use axum::response::Response;
 use tidemark_app::catalog::{
     Branch, BranchRequest, Catalog, Code, ColumnDetail, HISTORY_LENGTH, Hit, Inherited, Kind, NodeDetail,
-    Outcome, Overview, Presence, SAMPLE_ROWS,
+    Overview, Presence, SAMPLE_ROWS, StoredColumns,
 };
 use tidemark_app::links::Venue;
 use tidemark_app::ui::Tone;
@@ -29,7 +30,7 @@ use tidemark_project::Node;
 use tidemark_report::access::Role;
 use tidemark_report::grid::Grid;
 use tidemark_report::housekeeping::{QueryPlan, Storage};
-use tidemark_store::Store;
+use tidemark_report::runs::NodeOutcome;
 
 use self::detail::Describer;
 use self::directory::Directory;
@@ -53,6 +54,16 @@ impl State {
                 .map(|at| vitals.health.marks.of(at))
                 .unwrap_or_default()
         }
+    }
+
+    /// Kept until a file changes or a run ends.
+    fn stored_columns(&self, directory: &Directory) -> Result<Arc<StoredColumns>> {
+        directory.latest_columns.get_or_try(self.workspace.revision(), || {
+            let nodes: Vec<&Node> =
+                directory.project.nodes().iter().filter(|node| node.has_relation()).collect();
+            let tables = catalog::read_tables(&self.workspace.warehouse().session(), &nodes)?;
+            Ok(directory.stored_columns(&tables))
+        })
     }
 
     fn with_node<T>(
@@ -102,7 +113,8 @@ impl Catalog for State {
 
     fn search(&self, text: &str) -> Vec<Hit> {
         let vitals = self.vitals();
-        vitals.directory.index.search(text, &vitals.health.marks)
+        let stored = vitals.trouble.is_none().then(|| self.stored_columns(&vitals.directory).ok()).flatten();
+        vitals.directory.index.search(text, &stored.unwrap_or_default(), &vitals.health.marks)
     }
 
     fn inherited(&self, unique_id: &str) -> Result<Vec<Inherited>> {
@@ -124,15 +136,9 @@ impl Catalog for State {
         self.with_node(unique_id, |engine, node, _| catalog::sample(engine, node, SAMPLE_ROWS))
     }
 
-    fn history(&self, unique_id: &str) -> Result<Vec<Outcome>> {
-        let Some(store) = Store::open_existing(&self.workspace.warehouse().session())? else {
-            return Ok(Vec::new());
-        };
-        Ok(store
-            .node_history(&self.scope(), unique_id, HISTORY_LENGTH)?
-            .iter()
-            .map(health::outcome)
-            .collect())
+    fn history(&self, unique_id: &str) -> Result<Vec<NodeOutcome>> {
+        self.store()?
+            .map_or(Ok(Vec::new()), |store| store.node_history(&self.scope(), unique_id, HISTORY_LENGTH))
     }
 
     fn storage(&self, unique_id: &str) -> Result<Storage> {

@@ -1,6 +1,6 @@
 //! The project's graph, for the lineage pages.
 
-use tidemark_app::lineage::{Graph, GraphNode, Lineage};
+use tidemark_app::lineage::{Folding, Graph, GraphNode, Lineage, Shown};
 use tidemark_app::ui::Tone;
 use tidemark_diagnostic::Result;
 use tidemark_project::{Node, NodeKind, Project, Selection};
@@ -11,16 +11,17 @@ use super::catalog::markdown;
 const SUMMARY_CHARACTERS: usize = 280;
 
 impl Lineage for State {
-    fn selected(&self, selector: &str) -> Result<Graph> {
+    fn selected(&self, selector: &str, folding: &Folding) -> Result<Shown> {
         let version = self.workspace.version();
         let (project, whole) = (&version.engine.project, version.derived(|engine| whole(&engine.project)));
-        if selector.trim().is_empty() {
-            return Ok(self.with_health((*whole).clone()));
-        }
-        let picked =
-            project.select(&Selection { select: vec![selector.into()], ..Selection::default() })?.nodes;
-        let is_kept: Vec<bool> = drawn(project).map(|node| picked.contains(&node.id)).collect();
-        Ok(self.with_health(whole.cut(&is_kept)))
+        let selected = if selector.trim().is_empty() {
+            (*whole).clone()
+        } else {
+            let picked =
+                project.select(&Selection { select: vec![selector.into()], ..Selection::default() })?.nodes;
+            whole.cut(&drawn(project).map(|node| picked.contains(&node.id)).collect::<Vec<_>>())
+        };
+        Ok(folding.apply(self.with_health(selected), selector))
     }
 
     fn around(&self, unique_id: &str) -> Graph {

@@ -60,7 +60,7 @@ impl Schedules for State {
 
 impl State {
     fn add_history(&self, overview: &mut SchedulesOverview) -> Result<()> {
-        let Some(store) = Store::open_existing(&self.workspace.warehouse().session())? else { return Ok(()) };
+        let Some(store) = self.store()? else { return Ok(()) };
         let scope = self.scope();
         for status in &mut overview.schedules {
             let filter = RunFilter { schedule: Some(status.name.clone()), ..RunFilter::default() };

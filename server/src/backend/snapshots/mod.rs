@@ -1,15 +1,17 @@
 //! The server's side of the snapshot pages.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use axum::extract::{self, Path, Query};
 use axum::response::Response;
 use serde::Deserialize;
 use tidemark_app::Problem;
 use tidemark_app::snapshots::{Listed, Snapshots};
-use tidemark_diagnostic::Result;
+use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_engine::{Engine, Job, snapshot};
 use tidemark_project::NodeKind;
-use tidemark_report::access::Role;
-use tidemark_report::snapshot::{AsOf, Changes, Finding, Found, Mending, Preview, Slice, Summary};
+use tidemark_report::access::{Caller, Role};
+use tidemark_report::snapshot::{AsOf, Changes, Finding, Found, Mending, Preview, Size, Slice, Summary};
 
 use super::access::Routes;
 use super::{State, download};
@@ -44,27 +46,40 @@ fn listed(job: &Job<'_>) -> Listed {
     }
 }
 
+/// Keys and the database's own words are row data, which a viewer may not see.
+fn listed_for(caller: &Caller, mut listed: Listed) -> Listed {
+    if !caller.may(Role::Analyst) {
+        listed.overview.hide_keys();
+        listed.error = listed.error.map(|_| Diagnostic::new("This snapshot cannot be read"));
+    }
+    listed
+}
+
 impl Snapshots for State {
-    fn list(&self) -> Vec<Listed> {
+    fn list(&self, caller: &Caller) -> Vec<Listed> {
         let engine = self.workspace.engine();
         let unreachable = engine.session().backend_pid().err();
         let jobs = engine.project.nodes_of(NodeKind::Snapshot).map(|node| engine.job(node));
-        let mut list: Vec<Listed> = match &unreachable {
-            Some(_) => jobs
-                .map(|job| Listed { overview: snapshot::outline(&job), error: unreachable.clone() })
-                .collect(),
-            None => jobs.map(|job| listed(&job)).collect(),
+        let read = |job| match &unreachable {
+            Some(_) => Listed { overview: snapshot::outline(&job), error: unreachable.clone() },
+            None => listed(&job),
         };
+        let mut list: Vec<Listed> = jobs.map(read).map(|listed| listed_for(caller, listed)).collect();
         list.sort_by(|a, b| a.overview.name.cmp(&b.overview.name));
         list
     }
 
-    fn overview(&self, name: &str) -> Result<Listed, Problem> {
-        self.on_snapshot(name, |job| Ok(listed(job)))
+    fn overview(&self, caller: &Caller, name: &str) -> Result<Listed, Problem> {
+        self.on_snapshot(name, |job| Ok(listed_for(caller, listed(job))))
+    }
+
+    fn sizes(&self, names: Vec<String>) -> BTreeMap<String, Size> {
+        let count = |name: String| self.on_snapshot(&name, snapshot::size).ok().map(|size| (name, size));
+        BTreeSet::from_iter(names).into_iter().filter_map(count).collect()
     }
 
     fn preview(&self, name: &str, slice: Slice) -> Result<Preview, Problem> {
-        on_snapshot_of(&self.workspace.reload()?, name, |job| snapshot::preview(job, slice))
+        on_snapshot_of(&self.workspace.current_engine()?, name, |job| snapshot::preview(job, slice))
     }
 
     fn last_changes(&self, name: &str, slice: Slice) -> Result<Changes, Problem> {

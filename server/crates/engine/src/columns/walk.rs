@@ -12,11 +12,17 @@ use super::ColumnLineage;
 impl ColumnLineage {
     /// Where a column comes from and what it feeds, in at most `limit` steps each.
     pub fn trace(&self, node: &Node, column: &str, limit: usize) -> ColumnTrace {
-        let start = Source { relation: node.unique_id.clone(), column: column.to_owned() };
-        let root = self.step(&start);
-        let (upstream, cut_above) = tree(&root, limit, |step| self.feeding(step));
-        let (downstream, cut_below) = tree(&root, limit, |step| self.fed_by(step));
-        ColumnTrace { column: root, upstream, downstream, truncated: cut_above || cut_below }
+        ColumnTrace::follow(
+            self.start(node, column),
+            limit,
+            |step| self.feeding(step),
+            |step| self.fed_by(step),
+        )
+    }
+
+    /// The step that a column's trace starts from.
+    pub fn start(&self, node: &Node, column: &str) -> Step {
+        self.step(&Source { relation: node.unique_id.clone(), column: column.to_owned() })
     }
 
     /// For each column of `node` without a description, that of the column it is an unchanged copy of.
@@ -92,12 +98,12 @@ impl ColumnLineage {
         Some((self.project().by_unique_id(step.unique_id.as_ref()?)?, step.column.as_ref()?))
     }
 
-    fn feeding(&self, step: &Step) -> Vec<Step> {
+    pub fn feeding(&self, step: &Step) -> Vec<Step> {
         let derivation = self.column_of(step).and_then(|(node, column)| self.derivation(node, column));
         derivation.unwrap_or_default().sources.iter().map(|source| self.step(source)).collect()
     }
 
-    fn fed_by(&self, step: &Step) -> Vec<Step> {
+    pub fn fed_by(&self, step: &Step) -> Vec<Step> {
         let Some((node, column)) = self.column_of(step) else { return Vec::new() };
         let read = Source { relation: node.unique_id.clone(), column: column.to_owned() };
         let children = self.project().graph().children(node.id).map(|id| self.project().node(id));
@@ -134,22 +140,6 @@ impl ColumnLineage {
         }));
         steps
     }
-}
-
-/// The steps below `root` in reading order, and whether there were more than `limit`.
-fn tree(root: &Step, limit: usize, next: impl Fn(&Step) -> Vec<Step>) -> (Vec<Step>, bool) {
-    let (mut steps, mut seen) = (Vec::new(), HashSet::new());
-    let mut waiting: Vec<Step> = next(root).into_iter().rev().collect();
-    while steps.len() < limit {
-        let Some(mut step) = waiting.pop() else { break };
-        let branches = next(&step);
-        step.repeated = !seen.insert((step.unique_id.clone(), step.column.clone())) && !branches.is_empty();
-        if !step.repeated {
-            waiting.extend(branches.into_iter().rev().map(|branch| Step { depth: step.depth + 1, ..branch }));
-        }
-        steps.push(step);
-    }
-    (steps, !waiting.is_empty())
 }
 
 fn own_description<'a>(node: &'a Node, column: &str) -> Option<&'a str> {

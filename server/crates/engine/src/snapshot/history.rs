@@ -25,26 +25,29 @@ pub fn outline(job: &Job<'_>) -> Overview {
         strategy: config.str("strategy").unwrap_or_default().to_owned(),
         key: config.unique_key().into_iter().map(str::to_owned).collect(),
         hard_deletes: Deletes::name_in(config).to_owned(),
-        size: None,
+        has_table: false,
         runs: Vec::new(),
         integrity: None,
     }
 }
 
 pub fn overview(job: &Job<'_>) -> Result<Overview> {
-    let size = |table: Table| {
-        let is_live = format!("{} and not {}", table.is_open(), table.is_deletion());
-        let sql = format!("select count(*), count(*) filter (where {is_live}) from {}", table.relation);
-        let found = table.session.query(&sql)?;
-        Result::<_>::Ok(Size { versions: found.parse(0, 0)?, open: found.parse(0, 1)? })
-    };
     let store = Store::open_existing(&job.session).ok().flatten();
-    let mut overview = Overview { size: Table::find(job)?.map(size).transpose()?, ..outline(job) };
-    if let Some(store) = store.filter(|_| overview.size.is_some()) {
+    let mut overview = Overview { has_table: Table::find(job)?.is_some(), ..outline(job) };
+    if let Some(store) = store.filter(|_| overview.has_table) {
         overview.runs = store.snapshot_runs(&job.relation(), SHOWN_RUNS)?;
         overview.integrity = store.snapshot_checks()?.remove(&job.relation().to_string());
     }
     Ok(overview)
+}
+
+/// Reads the whole table.
+pub fn size(job: &Job<'_>) -> Result<Size> {
+    let table = Table::require(job)?;
+    let is_live = format!("{} and not {}", table.is_open(), table.is_deletion());
+    let sql = format!("select count(*), count(*) filter (where {is_live}) from {}", table.relation);
+    let found = table.session.query(&sql)?;
+    Ok(Size { versions: found.parse(0, 0)?, open: found.parse(0, 1)? })
 }
 
 /// The history of the key that `typed` names, with commas between its parts, or else the keys that

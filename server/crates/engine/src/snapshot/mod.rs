@@ -26,7 +26,7 @@ mod table;
 mod undo;
 mod verdicts;
 
-pub use history::{outline, overview, search};
+pub use history::{outline, overview, search, size};
 pub use integrity::check;
 pub use mend::{mend, preview_mend};
 pub use moments::{as_of, diff, export_as_of, export_diff, join_sql};

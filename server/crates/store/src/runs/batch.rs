@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use tidemark_diagnostic::Result;
-use tidemark_report::run::{Event, Level, NodeResult, PlannedNode, Status};
+use tidemark_report::run::{Event, Level, NodeResult, PlannedNode};
 use tidemark_report::runs::{LogLine, RunNode, Tally};
 use tidemark_warehouse::args;
 
@@ -66,13 +66,7 @@ impl Batch {
 
     fn add_result(&mut self, result: NodeResult) {
         let NodeResult { unique_id, name, kind, status, thread, rows, failures, .. } = result;
-        // Run hooks end like nodes, but are no part of the plan.
-        if kind != "operation" {
-            self.tally.finished += 1;
-        }
-        self.tally.failed += u32::from(status.is_failure());
-        self.tally.warned += u32::from(status == Status::Warn);
-        self.tally.skipped += u32::from(status == Status::Skipped);
+        self.tally.count(&kind, status);
         self.activity.take_if(|(active, _)| *active == unique_id);
         let node = RunNode {
             unique_id: unique_id.clone(),

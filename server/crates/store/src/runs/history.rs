@@ -108,17 +108,23 @@ impl Store {
     }
 
     /// How each node last ended in a build or test, by unique id. Being skipped does not count.
-    pub fn latest_results(&self, scope: &Scope) -> Result<HashMap<String, NodeOutcome>> {
+    /// `only` names the nodes that are wanted, if not all are.
+    pub fn latest_results(
+        &self,
+        scope: &Scope,
+        only: Option<&[&str]>,
+    ) -> Result<HashMap<String, NodeOutcome>> {
         #[derive(Deserialize)]
         struct Latest {
             unique_id: String,
             #[serde(flatten)]
             outcome: NodeOutcome,
         }
+        let is_wanted = if only.is_some() { "unique_id in (select unnest($2))" } else { "$2 is null" };
         let query = format!(
-            "select unique_id, message, {OUTCOME} from tidemark.latest_results node where scope = $1"
+            "select unique_id, {OUTCOME} from tidemark.latest_results node where scope = $1 and {is_wanted}"
         );
-        let latest: Vec<Latest> = self.read(&query, args![scope.key()])?;
+        let latest: Vec<Latest> = self.read(&query, args![scope.key(), only])?;
         Ok(latest.into_iter().map(|latest| (latest.unique_id, latest.outcome)).collect())
     }
 
@@ -132,7 +138,7 @@ impl Store {
     /// A node's last outcomes in builds and tests, newest first.
     pub fn node_history(&self, scope: &Scope, unique_id: &str, limit: usize) -> Result<Vec<NodeOutcome>> {
         let query = format!(
-            "select {OUTCOME}, coalesce(message, node.error ->> 'message') as message
+            "select {OUTCOME}
              from tidemark.run_nodes node join tidemark.runs run on run.id = run_id
              where scope = $1 and unique_id = $2 and builds and status <> 'skipped'
              order by run_id desc limit {limit}"

@@ -1,1 +1,0 @@
-//! What the docs show of a project.
