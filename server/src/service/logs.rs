@@ -7,6 +7,7 @@ use axum::extract::Request;
 use axum::middleware::Next;
 use axum::response::Response;
 use tidemark_report::access::Caller;
+use tidemark_report::run::Level;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -16,12 +17,12 @@ use crate::cli::{GlobalFlags, LogFormat};
 const REQUESTS: &str = "request";
 
 pub fn start_logging(flags: &GlobalFlags) {
-    let level = match flags.log_level.as_deref() {
-        Some(level) => level.parse().unwrap_or(LevelFilter::OFF),
-        None if flags.quiet => LevelFilter::ERROR,
-        None if flags.debug => LevelFilter::DEBUG,
-        None => LevelFilter::INFO,
-    };
+    let level = flags.threshold().map_or(LevelFilter::OFF, |level| match level {
+        Level::Debug => LevelFilter::DEBUG,
+        Level::Info => LevelFilter::INFO,
+        Level::Warn => LevelFilter::WARN,
+        Level::Error => LevelFilter::ERROR,
+    });
     // A person at a terminal does not want a line for every click.
     let is_watched = stderr().is_terminal() && level < LevelFilter::DEBUG;
     let requests = if is_watched { level.min(LevelFilter::WARN) } else { level };

@@ -70,7 +70,7 @@ impl QueuedCommand {
 
 fn not_queued() -> Diagnostic {
     Diagnostic::new("the server does not run this command")
-        .hint("it runs build, run, test, seed, snapshot, source freshness, compare and repair")
+        .hint("it runs build, run, test, seed, snapshot, clone, source freshness, compare and repair")
 }
 
 fn usage_error(error: &clap::Error) -> Diagnostic {

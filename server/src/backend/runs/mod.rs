@@ -70,9 +70,7 @@ impl Runs for State {
 
     fn start(&self, caller: &Caller, command: &str, origin: Origin) -> Result<i64> {
         let command = QueuedCommand::parse(command, Asker::Request)?;
-        if !caller.may(Role::Admin) {
-            command.cli.flags.vars.as_deref().map_or(Ok(()), vars::check_plain)?;
-        }
+        vars::check(&command.cli.flags.load_options()?.vars, caller.role)?;
         self.enqueue(&NewRun::new(self.scope(), command.line(), &caller.name, origin))
     }
 

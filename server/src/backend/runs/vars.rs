@@ -1,16 +1,27 @@
-//! The variables that an operator may set. A model pastes a variable into its SQL, so free text would let
-//! an operator run any statement, and so become an admin.
+//! The variables that a page or the API may set.
 
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{Json, parse_vars};
+use tidemark_project::{Json, Map};
+use tidemark_report::access::Role;
 
-pub fn check_plain(vars: &str) -> Result<()> {
-    let Some((name, _)) = parse_vars(vars, "--vars")?.into_iter().find(|(_, value)| !is_plain(value)) else {
-        return Ok(());
-    };
-    Err(Diagnostic::new(format!("the value of `{name}` in --vars could be SQL, which needs the admin role"))
-        .hint("give numbers, dates, times or single words, or put the command in a schedule"))
+pub fn check(vars: &Map, role: Role) -> Result<()> {
+    for (name, value) in vars {
+        if name.starts_with("DBT_ENV_SECRET") {
+            return Err(Diagnostic::new(format!(
+                "`{name}` is a secret, and a queued command is stored as it is given"
+            ))
+            .hint("set it in the server's environment, or in the server's own --vars"));
+        }
+        // A model pastes a variable into its SQL, with which an operator could make themselves an admin.
+        if role < Role::Admin && !is_plain(value) {
+            return Err(Diagnostic::new(format!(
+                "the value of `{name}` in --vars could be SQL, which needs the admin role"
+            ))
+            .hint("give numbers, dates, times or single words, or put the command in a schedule"));
+        }
+    }
+    Ok(())
 }
 
 fn is_plain(value: &Json) -> bool {
@@ -35,15 +46,24 @@ fn is_plain_text(text: &str) -> bool {
 mod tests {
     use super::*;
 
+    fn checked(vars: &str, role: Role) -> Result<()> {
+        check(&tidemark_project::parse_vars(vars, "--vars").unwrap(), role)
+    }
+
+    #[test]
+    fn nobody_may_queue_a_secret() {
+        assert!(checked("{DBT_ENV_SECRET_KEY: a}", Role::Admin).unwrap_err().message.contains("secret"));
+    }
+
     #[test]
     fn values_pass_and_sql_does_not() {
         let plain =
             "{n: -1.5, on: true, since: '2025-03-01 14:30:00+01', zones: [Europe/Oslo, Malmö], by: {a: b}}";
-        assert_eq!(check_plain(plain), Ok(()));
+        assert_eq!(checked(plain, Role::Operator), Ok(()));
         for value in
             ["1 or true", "\"a'b\"", "f(1)", "a--", "'a;b'", "'{{ x }}'", "[[a b]]", "{a b: 1}", "\"a\\tb\""]
         {
-            let refusal = check_plain(&format!("{{n: 1, odd: {value}}}")).unwrap_err();
+            let refusal = checked(&format!("{{n: 1, odd: {value}}}"), Role::Operator).unwrap_err();
             assert!(refusal.message.contains("`odd`"), "{value}: {refusal}");
         }
     }

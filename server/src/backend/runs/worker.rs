@@ -113,14 +113,7 @@ fn carry_out(state: &State, run: &ClaimedRun, cancel: &Cancel) {
 fn served_flags(state: &State, given: GlobalFlags) -> Result<GlobalFlags> {
     let served = state.workspace.options().clone();
     let mut vars = served.vars;
-    vars.extend(
-        given
-            .vars
-            .as_deref()
-            .map(|vars| tidemark_project::parse_vars(vars, "--vars"))
-            .transpose()?
-            .unwrap_or_default(),
-    );
+    vars.extend(given.load_options()?.vars);
     Ok(GlobalFlags {
         project_dir: Some(state.workspace.root().to_owned()),
         profiles_dir: served.profiles_dir,
