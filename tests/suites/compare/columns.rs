@@ -6,7 +6,7 @@ use tidemark_tests::Scratch;
 use super::{LOOKBACK, fields, loans, model, report, tally};
 
 /// A type, and two values that a careless equality or one of PostgreSQL's hash functions confuses.
-const LOOKALIKES: [(&str, &str, &str); 20] = [
+const LOOKALIKES: [(&str, &str, &str); 24] = [
     ("numeric", "5", "-5"),
     ("numeric", "1", "10000"),
     ("numeric", "NaN", "Infinity"),
@@ -17,6 +17,10 @@ const LOOKALIKES: [(&str, &str, &str); 20] = [
     ("real", "NaN", "Infinity"),
     ("timestamp", "2000-01-01", "2000-01-01 01:11:34.967297"),
     ("timestamptz", "infinity", "-infinity"),
+    ("timestamp", "2000-01-01", "1999-12-31 22:48:25.032704"),
+    ("timestamp", "4714-11-24 BC", "294276-12-31 23:59:59.999999"),
+    ("timestamptz", "2000-01-01 00:00+00", "2000-01-01 01:11:34.967297+00"),
+    ("numeric", "Infinity", "-Infinity"),
     ("date", "infinity", "2000-01-01"),
     ("text", "a", "a "),
     ("interval", "1 month", "30 days"),
@@ -47,10 +51,10 @@ fn no_difference_hides_in_any_type() {
     project.run("run");
     assert_eq!(report(&project, "compare", 0)["equal"], 50);
     for (at, (_, _, second)) in LOOKALIKES.iter().enumerate() {
-        project.sql(&format!("update public.all set \"C {at}\" = '{second}' where id = {at}; update public.all set \"C {at}\" = null where id = 20 + {at}"));
+        project.sql(&format!("update public.all set \"C {at}\" = '{second}' where id = {at}; update public.all set \"C {at}\" = null where id = 25 + {at}"));
     }
     let found = report(&project, "compare", 1);
-    assert_eq!(tally(&found, "drift"), [0, 40, 0, 0]);
+    assert_eq!(tally(&found, "drift"), [0, 48, 0, 0]);
     assert!(
         found["columns"].as_array().unwrap()[1..].iter().all(|column| column["drift"] == 2),
         "{}",

@@ -113,6 +113,10 @@ fn play(seed: u64) {
     let (mut random, mut arisen) = (StdRng::seed_from_u64(seed), [[0; 4]; 2]);
     for round in 1..=ROUNDS {
         change_the_source(&project, &mut random, 10 + 4 * round);
+        // With statistics a serial key is bucketed by its runs, and without them by its hash.
+        if round == ROUNDS / 2 {
+            project.sql("analyze");
+        }
         let stored = tables(&project);
         project.try_run("compare").exits(1);
         assert_eq!(tables(&project), stored, "a comparison changes nothing");

@@ -13,6 +13,7 @@ pub mod housekeeping;
 mod job;
 pub mod model;
 pub mod operation;
+mod planner;
 mod run;
 pub mod seed;
 pub mod snapshot;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 use sqlx::postgres::{PgArguments, PgRow};
 use sqlx::{
     Arguments, AssertSqlSafe, Encode, Executor, FromRow, PgConnection, Postgres, SqlSafeStr, Statement, Type,
 };
-use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_diagnostic::{Context, Diagnostic, Result};
 
 use crate::connection::{Connection, run_batch};
 use crate::error::{cancelled, diagnose, sqlstate};
@@ -119,6 +120,12 @@ impl Session {
             rows.fields = self.attempt(|| self.fields(sql)).unwrap_or_default();
         }
         Ok(rows)
+    }
+
+    /// The single JSON value that `sql` returns.
+    pub fn json<T: DeserializeOwned>(&self, sql: &str) -> Result<T> {
+        let found = self.query(sql)?;
+        serde_json::from_str(found.text(0, 0).unwrap_or_default()).context("cannot read PostgreSQL's answer")
     }
 
     /// The number of rows that the last statement wrote.

@@ -7,8 +7,8 @@
 use itertools::Itertools;
 use tidemark_warehouse::widen::exact_text;
 
+use super::buckets::Suspects;
 use super::subject::Subject;
-use super::survey::Suspects;
 use super::values::Side;
 
 /// A `with` clause that ends in `differing`, which has one row for each pair of rows that differ.

@@ -9,12 +9,14 @@ use tidemark_report::compare::{
 };
 use tidemark_warehouse::{Relation, Session};
 
+use super::buckets::Suspects;
 use super::differences::with_differing;
 use super::explain::explain;
 use super::subject::Subject;
-use super::survey::{Estimate, Survey, Suspects, json_result, survey};
+use super::survey::{Survey, survey};
 use super::values::Side;
 use crate::Job;
+use crate::planner::proves_unique;
 
 const SAMPLE_ROWS: usize = 10_000;
 const SAMPLE_BYTES: usize = 4_000_000;
@@ -128,12 +130,12 @@ pub(super) fn temporary(session: &Session, query: &str) -> Result<Relation> {
 /// read until two readings agree.
 fn settled_summary(session: &Session, subject: &mut Subject, suspects: &Suspects) -> Result<Summary> {
     let sql = summary_sql(subject, suspects);
-    let mut summary: Summary = json_result(session, &sql)?;
+    let mut summary: Summary = session.json(&sql)?;
     if subject.layout.dialect().has_consistent_view() {
         return Ok(summary);
     }
     for _ in 1..MOST_READINGS {
-        let earlier = std::mem::replace(&mut summary, json_result(session, &sql)?);
+        let earlier = std::mem::replace(&mut summary, session.json(&sql)?);
         if earlier.fingerprint == summary.fingerprint {
             return Ok(summary);
         }
@@ -193,22 +195,16 @@ fn summary_sql(subject: &Subject, suspects: &Suspects) -> String {
     )
 }
 
-/// PostgreSQL drops an unused left join only when it can prove that no row has two partners.
 fn is_key_provably_unique(session: &Session, subject: &Subject) -> bool {
     let is_plain = subject.key_columns().all(|column| column.stored_kind == column.expected_kind);
-    if subject.is_keyless() || !is_plain || !subject.layout.dialect().has_consistent_view() {
-        return false;
-    }
-    let numbered = || subject.key_columns().enumerate();
-    let parts = numbered().map(|(at, column)| format!("{} as k{at}", column.sql)).join(", ");
-    let probe = numbered().map(|(at, column)| format!("null::{} as k{at}", column.kind.sql())).join(", ");
-    let equal = numbered().map(|(at, _)| format!("side.k{at} = probe.k{at}")).join(" and ");
-    [Side::Expected, Side::Stored].into_iter().any(|side| {
-        let side = subject.select(side, &parts, &[]);
-        let join =
-            format!("select from (select {probe} offset 0) as probe left join ({side}) as side on {equal}");
-        session.attempt(|| Estimate::of(session, &join)).is_ok_and(|plan| plan.join.is_none())
-    })
+    let names = (0..subject.key.len()).map(|at| format!("k{at}")).collect_vec();
+    let parts = subject
+        .key_columns()
+        .zip(&names)
+        .map(|(column, name)| format!("{} as {name}", column.sql))
+        .join(", ");
+    let is_unique = |side| proves_unique(session, &subject.select(side, &parts, &[]), &names);
+    !subject.is_keyless() && is_plain && (is_unique(Side::Expected) || is_unique(Side::Stored))
 }
 
 fn count_keys(session: &Session, subject: &Subject) -> Result<u64> {

@@ -11,8 +11,8 @@ use tidemark_project::Batch;
 use tidemark_report::compare::Scope;
 use tidemark_warehouse::{Ident, literal};
 
+use super::buckets::Suspects;
 use super::subject::{Subject, compile};
-use super::survey::{Suspects, json_result};
 use super::values::Side;
 use crate::model::incremental::key_parts;
 use crate::model::microbatch::{Calendar, Schedule};
@@ -99,7 +99,7 @@ impl Batches {
                  select start from ({}) as sides where isfinite(start) group by start having sum(hash) <> 0) as differing",
             sides.join("\nunion all\n")
         );
-        let starts: Vec<i64> = json_result(&job.session, &sql)?;
+        let starts: Vec<i64> = job.session.json(&sql)?;
         let differs = |batch: &Batch| starts.binary_search(&batch.start.timestamp()).is_ok();
         let listed =
             self.all.iter().filter(|batch| differs(batch)).map(|batch| batch.start.naive_utc()).join(",");

@@ -1,5 +1,6 @@
 //! Holds an incremental table against its own full-refresh SQL, explains what differs, and repairs it.
 
+mod buckets;
 mod differences;
 mod examine;
 mod explain;

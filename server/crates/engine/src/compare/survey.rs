@@ -1,6 +1,6 @@
 //! The first pass: finds the keys that may differ without joining anything.
 //!
-//! Keys are hashed into buckets. In each bucket the hashes of the table's rows are added and those of the
+//! Keys are put into buckets. In each bucket the hashes of the table's rows are added and those of the
 //! expected rows subtracted, so only a bucket that does not come to zero holds a difference. Sums can be
 //! taken in any pieces, which is what lets partitions and shards be read apart.
 
@@ -10,90 +10,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use serde::Deserialize;
-use tidemark_diagnostic::{Context, Result};
+use tidemark_diagnostic::Result;
 use tidemark_warehouse::{Isolation, Session, literal};
 
+use super::buckets::{Buckets, Suspects};
 use super::subject::Subject;
-use super::values::{Side, hash_of};
+use super::values::Side;
 use crate::Job;
+use crate::planner::{Estimate, ranges};
 
-const ROWS_PER_BUCKET: f64 = 128.0;
-const BUCKET_BITS: std::ops::RangeInclusive<u32> = 14..=18;
 /// A planner's cost below which work is too quick to be worth saving.
 const SMALL_COST: f64 = 100_000.0;
 /// How many pieces of the table alone are read. Each sends all its buckets back.
 const MOST_ONE_SIDED_PIECES: usize = 64;
-
-/// A division of keys into buckets. Keys with a NULL have the last bucket to themselves.
-#[derive(Clone, Copy)]
-pub(super) struct Buckets {
-    count: usize,
-    seed: i64,
-}
-
-impl Buckets {
-    /// The seed is new each time, so no two rows can be made to collide.
-    fn for_rows(rows: f64) -> Self {
-        let enough = BUCKET_BITS.into_iter().find(|bits| f64::from(1_u32 << bits) * ROWS_PER_BUCKET >= rows);
-        let (seed, _) = uuid::Uuid::new_v4().as_u64_pair();
-        Self { count: 1 << enough.unwrap_or(*BUCKET_BITS.end()), seed: seed.cast_signed() }
-    }
-
-    fn bucket(self, subject: &Subject, side: Side) -> String {
-        let bucket =
-            format!("({} & {})::integer", hash_of(subject.key_columns(), side, !self.seed), self.count - 1);
-        if subject.is_keyless() {
-            return bucket;
-        }
-        let is_null =
-            subject.key_columns().map(|column| format!("{} is null", column.value(side))).join(" or ");
-        format!("case when {is_null} then {} else {bucket} end", self.count)
-    }
-
-    /// What a row adds to its bucket's sum.
-    pub fn signed_hash(self, subject: &Subject, side: Side) -> String {
-        let sign = if side == Side::Stored { "" } else { "-" };
-        // Halved, since the smallest bigint has no negative.
-        format!("{sign}({} >> 1)", hash_of(&subject.columns, side, self.seed))
-    }
-}
-
-/// The buckets that hold a difference.
-#[derive(Clone)]
-pub(super) struct Suspects {
-    pub buckets: Buckets,
-    bits: Vec<u8>,
-}
-
-impl Suspects {
-    fn new(buckets: Buckets, suspect: impl IntoIterator<Item = usize>) -> Self {
-        let mut bits = vec![0_u8; buckets.count / 8 + 1];
-        for bucket in suspect {
-            if let Some(byte) = bits.get_mut(bucket / 8) {
-                *byte |= 1 << (bucket % 8);
-            }
-        }
-        Self { buckets, bits }
-    }
-
-    /// About `rows` of the table's rows, chosen by key.
-    pub fn sample(session: &Session, subject: &Subject, rows: f64) -> Result<Self> {
-        let all_rows = Estimate::of(session, &subject.select(Side::Stored, "", &[]))?.rows;
-        let buckets = Buckets::for_rows(all_rows);
-        let share = rows / all_rows.max(1.0) * buckets.count as f64;
-        Ok(Self::new(buckets, (0..=buckets.count).take_while(|bucket| *bucket as f64 <= share)))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.bits.iter().all(|byte| *byte == 0)
-    }
-
-    /// The condition that a row is in one of the buckets.
-    pub fn condition(&self, subject: &Subject, side: Side) -> String {
-        let bits = literal(&format!("\\x{}", hex::encode(&self.bits)));
-        format!("get_bit({bits}::bytea, {}) = 1", self.buckets.bucket(subject, side))
-    }
-}
 
 pub(super) struct Survey {
     pub suspects: Suspects,
@@ -124,8 +53,7 @@ struct PieceSums {
 
 /// Must be called in a repeatable-read transaction, whose view up to `threads` connections share.
 pub(super) fn survey(job: &Job, subject: &Subject, threads: usize) -> Result<Survey> {
-    let table = Estimate::of(&job.session, &subject.select(Side::Stored, "", &[]))?;
-    let buckets = Buckets::for_rows(table.rows);
+    let buckets = Buckets::of(&job.session, subject)?;
     let pieces = pieces(&job.session, subject)?;
     let (total, done) = (pieces.len() as u64, AtomicU64::new(0));
     let helpers = threads.min(pieces.len()).saturating_sub(1);
@@ -200,7 +128,7 @@ fn pieces(session: &Session, subject: &Subject) -> Result<Vec<Piece>> {
         .iter()
         .filter_map(|partition| Some(literal(&format!("{}+00", partition.start?))))
         .collect();
-    let both = ranges(&column, starts.iter().skip(1));
+    let both = ranges(&column, starts.get(1..).unwrap_or_default());
     if subject.columns.iter().any(|compared| compared.sql == column)
         && splits_cheaply(session, subject, &both)?
     {
@@ -210,24 +138,15 @@ fn pieces(session: &Session, subject: &Subject) -> Result<Vec<Piece>> {
             .collect());
     }
     let step = starts.len().div_ceil(MOST_ONE_SIDED_PIECES).max(1);
-    let stored = ranges(&column, starts.iter().step_by(step).skip(1)).into_iter().map(stored_alone);
+    let cuts = starts.into_iter().step_by(step).skip(1).collect_vec();
+    let stored = ranges(&column, &cuts).into_iter().map(stored_alone);
     Ok(stored.chain([expected_alone]).collect())
-}
-
-/// Conditions that between them take every row once, cut at `bounds`.
-fn ranges<'a>(column: &str, bounds: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let bounds: Vec<_> = bounds.collect();
-    let (Some(first), Some(last)) = (bounds.first(), bounds.last()) else { return vec!["true".to_owned()] };
-    let between =
-        bounds.iter().tuple_windows().map(|(from, to)| format!("{column} >= {from} and {column} < {to}"));
-    let outer = [format!("({column} < {first} or {column} is null)"), format!("{column} >= {last}")];
-    between.chain(outer).collect()
 }
 
 /// Whether the model's SQL can be read range by range without reading its inputs anew for each.
 fn splits_cheaply(session: &Session, subject: &Subject, ranges: &[String]) -> Result<bool> {
     let cost = |range: &[&str]| Ok(Estimate::of(session, &subject.select(Side::Expected, "", range))?.cost);
-    let Some(middle) = ranges.get(ranges.len().saturating_sub(2) / 2) else { return Ok(false) };
+    let Some(middle) = ranges.get(ranges.len().saturating_sub(3) / 2) else { return Ok(false) };
     let [one, whole]: [Result<f64>; 2] = [cost(&[middle]), cost(&[])];
     Ok(one? * ranges.len() as f64 <= (3.0 * whole?).max(SMALL_COST))
 }
@@ -254,35 +173,5 @@ fn sum_piece(session: &Session, subject: &Subject, buckets: Buckets, piece: &Pie
          from (select bucket, sum(hash) as hash, sum(stored) as stored from ({rows}) as hashed group by bucket) as sums",
         buckets.count
     );
-    json_result(session, &sql)
-}
-
-/// The single JSON value that `sql` returns.
-pub(super) fn json_result<T: serde::de::DeserializeOwned>(session: &Session, sql: &str) -> Result<T> {
-    let found = session.query(sql)?;
-    serde_json::from_str(found.text(0, 0).unwrap_or_default()).context("cannot read PostgreSQL's answer")
-}
-
-/// What the planner expects of a query.
-#[derive(Deserialize)]
-pub(super) struct Estimate {
-    #[serde(rename = "Plan Rows")]
-    rows: f64,
-    #[serde(rename = "Total Cost")]
-    cost: f64,
-    /// Set when its last step is a join.
-    #[serde(rename = "Join Type")]
-    pub join: Option<String>,
-}
-
-impl Estimate {
-    pub fn of(session: &Session, query: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Explained {
-            #[serde(rename = "Plan")]
-            plan: Estimate,
-        }
-        let [Explained { plan }] = json_result(session, &format!("explain (format json) {query}"))?;
-        Ok(plan)
-    }
+    session.json(&sql)
 }

@@ -86,19 +86,24 @@ impl Kind {
     /// A 64-bit hash in which every difference shows. PostgreSQL's own will not do as they are: a
     /// `numeric` loses its sign, and a `bigint` or a timestamp has its two halves folded into one.
     fn hash(self, value: &str, seed: i64) -> String {
-        let epoch = |seed: String| format!("hashfloat8extended(date_part('epoch', {value}), {seed})");
+        // Two times that fold alike lie over 2^31 microseconds apart, so their bins differ, and by chance.
+        let stride = (1 << 30) + (seed >> 8) % (1 << 30);
+        let bin = format!("date_bin('{stride} us', greatest({value}, '4713-01-01 BC'), '2000-01-01')");
         let hash = match self {
             Self::Boolean => format!("hashint4extended({value}::integer, {seed})"),
             Self::Integer => format!("hashint4extended({value}, {seed})"),
             Self::Bigint => format!("hashint8extended({value}, {value} # {seed})"),
+            // NaN and the infinities all hash to the seed.
             Self::Numeric => format!(
-                "hashint4extended(numeric_cmp({value}, 0) + ({value} = 'NaN')::integer, \
-                 hash_numeric_extended({value}, {seed}))"
+                "hashint4extended(numeric_cmp({value}, 0), nullif(hash_numeric_extended({value}, {seed}), {seed})), \
+                 hashtextextended({value}::text, {seed})"
             ),
             Self::Real | Self::Double => format!("hashfloat8extended({value}, {seed})"),
             Self::Date => format!("hash_array_extended(array[{value}], {seed})"),
-            Self::Timestamp => epoch(format!("timestamp_hash_extended({value}, {seed})")),
-            Self::Timestamptz => epoch(format!("hash_array_extended(array[{value}], {seed})")),
+            Self::Timestamp => {
+                format!("timestamp_hash_extended({bin}, timestamp_hash_extended({value}, {seed}))")
+            }
+            Self::Timestamptz => format!("hash_array_extended(array[{value}, {bin}], {seed})"),
             Self::Uuid => format!("uuid_hash_extended({value}, {seed})"),
             Self::Text => format!("hashtextextended({value}, {seed})"),
         };

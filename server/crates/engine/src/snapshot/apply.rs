@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_report::snapshot::Concern;
 use tidemark_store::Store;
 use tidemark_warehouse::args;
 
@@ -50,7 +51,7 @@ fn is_regular(Sides { table, source, .. }: &Sides) -> Result<bool> {
         return Ok(false);
     }
     let repeated = format!("group by {} having count(*) > 1", settings.key_list());
-    Ok(source.has_unique_keys(session, settings)? || !finds(repeated)?)
+    Ok(source.has_unique_keys(session, settings) || !finds(repeated)?)
 }
 
 /// `journal` is the run under which the store keeps what is opened and closed. Returns whether any
@@ -110,20 +111,26 @@ fn insertion(table: &Table, plan: &Plan) -> String {
 }
 
 fn journal_of_changes(table: &Table, plan: &Plan) -> String {
-    let meta = &table.settings.meta;
+    let (id, to) = (&table.settings.meta.id, &table.settings.meta.valid_to);
+    // A verdict names one open version, so the table is read again only if a key has more.
+    let (closed, join) = if plan.summary.finding(Concern::Doubled).is_some() {
+        let open = table.versions(&table.is_open());
+        let equal = plan.key_match.between("verdict", "history");
+        let join = format!(
+            "left join (select *, coalesce({id}::text, '') as tidemark_closed_id, {to}::text as tidemark_former_end
+                        from {open} as history) as history on {equal}"
+        );
+        ("history", join)
+    } else {
+        ("verdict", String::new())
+    };
     format!(
-        "select tidemark_change, case when {opens} then tidemark_id end as opened_id, history.tidemark_closed_id,
-             history.{to}::text as valid_to_before, tidemark_stamp::{to_type}::text as valid_to_after
-         from {verdicts} as verdict
-         left join (select *, coalesce({id}::text, '') as tidemark_closed_id from {open} as history) as history on {equal}
-         where tidemark_change is not null",
+        "select tidemark_change, case when {opens} then tidemark_id end as opened_id, {closed}.tidemark_closed_id,
+             {closed}.tidemark_former_end, tidemark_stamp::{to_type}::text as valid_to_after
+         from {verdicts} as verdict {join} where tidemark_change is not null",
         opens = opens_version(table),
-        id = meta.id,
-        to = meta.valid_to,
-        to_type = table.type_of(&meta.valid_to),
+        to_type = table.type_of(to),
         verdicts = plan.verdicts,
-        open = table.versions(&table.is_open()),
-        equal = plan.key_match.between("verdict", "history"),
     )
 }
 

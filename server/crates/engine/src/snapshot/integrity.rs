@@ -11,7 +11,7 @@ use crate::Job;
 /// What is wrong with the history, which the store remembers. `None` until the table exists.
 pub fn check(job: &Job<'_>) -> Result<Option<Vec<Finding>>> {
     let found = job.session.rehearse(Isolation::ReadCommitted, || {
-        Table::allow_large_queries(&job.session);
+        job.session.allow_large_queries();
         Table::find(job)?.map(|table| findings::collect(&table, &faults(&table))).transpose()
     })?;
     Ok(found.inspect(|findings| remember(job, findings)))

@@ -49,7 +49,7 @@ struct Repair {
 
 impl Repair {
     fn plan(job: &Job<'_>, mut table: Table) -> Result<Self> {
-        Table::allow_large_queries(&table.session);
+        table.session.allow_large_queries();
         table.find_former_markers()?;
         let token = table.fingerprint()?.token;
         let keys = table

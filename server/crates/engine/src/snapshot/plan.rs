@@ -40,7 +40,7 @@ impl Sides {
     pub fn read(job: &Job<'_>) -> Result<Self> {
         let session = &job.session;
         run_sql_header(job)?;
-        Table::allow_large_queries(session);
+        session.allow_large_queries();
         let settings = Settings::of(job)?;
         let source = Source::of(job, &settings)?;
         let time = RunTime::read(job)?;
@@ -186,7 +186,7 @@ fn incoming(
         format!("{} as {}", cast(&from.name.to_string(), &from.data_type, &to.data_type), to.name)
     });
     let query = format!("select {} from {} as source_data", converted.format(", "), source.subquery());
-    let has_unique_keys = source.has_unique_keys(&table.session, &table.settings)?;
+    let has_unique_keys = source.has_unique_keys(&table.session, &table.settings);
     if table.layout.dialect().stages_in_temporary_tables() && source.is_plain_scan(&table.session)? {
         return Ok(Incoming { rows: format!("({query})"), has_unique_keys, can_be_split: true });
     }

@@ -11,6 +11,7 @@ use super::keys::version_id;
 use super::settings::{Deletes, Key, Settings, Strategy};
 use crate::Job;
 use crate::model::column_named;
+use crate::planner::{Estimate, proves_unique};
 
 /// Plan nodes that cost no more when a query is read again or a range of keys at a time.
 const SCANS: [&str; 9] = [
@@ -106,25 +107,12 @@ impl Source {
     /// volatile function is not inlined, and so shows in the plan.
     pub fn is_plain_scan(&self, session: &Session) -> Result<bool> {
         let query = format!("with tidemark_source as {} select * from tidemark_source", self.subquery());
-        Ok(plan_nodes(session, &query)?.iter().all(|node| SCANS.contains(&node.as_str())))
+        Ok(Estimate::of(session, &query)?.steps.iter().all(|step| SCANS.contains(&step.as_str())))
     }
 
-    /// Whether a constraint, `group by` or `distinct` proves that no key without a NULL is repeated.
-    /// The planner drops a left join to the query exactly when it can prove that.
-    pub fn has_unique_keys(&self, session: &Session, settings: &Settings) -> Result<bool> {
+    /// Whether it is certain that no key without a NULL is repeated.
+    pub fn has_unique_keys(&self, session: &Session, settings: &Settings) -> bool {
         let keyed = format!("select *{} from {} as source_data", settings.key_expressions(), self.subquery());
-        let equal = settings.keys.iter().map(|key| format!("a.{0} = b.{0}", key.name)).join(" and ");
-        let alone = format!("select from ({keyed} limit 1) as a");
-        let joined = format!("{alone} left join ({keyed}) as b on {equal}");
-        Ok(!session.has_citus()? && plan_nodes(session, &joined)?.len() <= plan_nodes(session, &alone)?.len())
+        proves_unique(session, &keyed, &settings.keys.iter().map(|key| key.name.to_string()).collect_vec())
     }
-}
-
-/// The type of each node in the query's plan.
-fn plan_nodes(session: &Session, query: &str) -> Result<Vec<String>> {
-    let plan: String =
-        session.query(&format!("explain (format yaml, costs off) (\n{query}\n)"))?.parse(0, 0)?;
-    let types =
-        plan.lines().filter_map(|line| line.trim_start_matches([' ', '-']).strip_prefix("Node Type: "));
-    Ok(types.map(|name| name.trim_matches('"').to_owned()).collect())
 }

@@ -10,6 +10,7 @@ use super::keys::KeyMatch;
 use super::rules::{NEW, OLD, Rules};
 use super::settings::Deletes;
 use super::table::Table;
+use crate::planner::ranges;
 
 /// Below this many versions, starting parallel workers costs more than it saves.
 const SPLIT_FROM_VERSIONS: f32 = 100_000.0;
@@ -42,8 +43,8 @@ pub(super) fn query(
     records_deletions: bool,
 ) -> Result<String> {
     let keys = table.settings.key_list();
-    let ranges = if incoming.can_be_split { key_ranges(table)? } else { Vec::new() };
-    let ranges = if ranges.is_empty() { vec!["true".to_owned()] } else { ranges };
+    let first = table.settings.keys.first().map(|key| key.name.to_string()).unwrap_or_default();
+    let ranges = ranges(&first, &if incoming.can_be_split { key_cuts(table)? } else { Vec::new() });
     let mut parts =
         ranges.iter().map(|range| differing(table, rules, incoming, records_deletions, range)).collect_vec();
     if !incoming.has_unique_keys {
@@ -96,10 +97,10 @@ fn differing(
     )
 }
 
-/// Conditions that cut the keys into one even range for each process that a query may use.
+/// Values that cut the keys into one even range for each process that a query may use.
 ///
 /// PostgreSQL runs a full join on one core, but runs the branches of a `union all` side by side.
-fn key_ranges(table: &Table) -> Result<Vec<String>> {
+fn key_cuts(table: &Table) -> Result<Vec<String>> {
     let Some(key) = table.settings.keys.first().filter(|key| key.expression.is_none()) else {
         return Ok(Vec::new());
     };
@@ -122,14 +123,8 @@ fn key_ranges(table: &Table) -> Result<Vec<String>> {
         return Ok(Vec::new());
     };
     let ranges = usize::try_from(workers).unwrap_or(0).saturating_add(1).min(MOST_RANGES);
-    let cuts = (1..ranges)
+    Ok((1..ranges)
         .filter_map(|cut| bounds.get(bounds.len() * cut / ranges))
         .map(|cut| literal(cut))
-        .collect_vec();
-    let (Some(lowest), Some(highest), name) = (cuts.first(), cuts.last(), &key.name) else {
-        return Ok(Vec::new());
-    };
-    let between = cuts.iter().tuple_windows().map(|(from, to)| format!("{name} >= {from} and {name} < {to}"));
-    let ends = [format!("{name} < {lowest}"), format!("{name} >= {highest}"), format!("{name} is null")];
-    Ok(between.chain(ends).collect())
+        .collect())
 }

@@ -165,9 +165,11 @@ impl Table {
     }
 
     pub fn fingerprint(&self) -> Result<Fingerprint> {
-        let found = self
-            .session
-            .query(&format!("select count(*), sum(xmin::text::bigint) from {}", self.relation))?;
+        let found = self.session.query(&format!(
+            "select coalesce(sum(versions), 0), sum(writer::text::numeric * versions)
+             from (select xmin as writer, count(*) as versions from {} group by xmin) as writers",
+            self.relation
+        ))?;
         let shape = self.session.columns(&self.relation)?;
         let shape = shape.iter().map(|column| format!("{} {}", column.name, column.data_type)).join(",");
         let digest = Md5::digest(format!("{:?} {shape}", found.rows));
@@ -195,15 +197,6 @@ impl Table {
     fn with_setting<T>(&self, name: &str, value: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.session.defer(format!("set local {name} = {value}"));
         work().inspect(|_| self.session.defer(format!("set local {name} to default")))
-    }
-
-    /// Lets PostgreSQL join and sort a large history in memory, and on several cores.
-    pub fn allow_large_queries(session: &Session) {
-        session.defer("set local jit = off");
-        session.defer("set local parallel_tuple_cost = 0.001");
-        session.defer(
-            "select set_config('work_mem', '128MB', true) where pg_size_bytes(current_setting('work_mem')) < 2 ^ 27",
-        );
     }
 }
 

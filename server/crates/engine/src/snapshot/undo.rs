@@ -55,7 +55,7 @@ pub fn last_changes(job: &Job<'_>, slice: Slice) -> Result<Changes> {
         )
     };
     job.session.rehearse(Isolation::ReadCommitted, || {
-        Table::allow_large_queries(&job.session);
+        job.session.allow_large_queries();
         let columns = rows::names(table.values());
         table.without_nested_loops(|| rows::read(&table, &changes, columns, run.summary.counts, slice))
     })
@@ -78,7 +78,7 @@ pub fn undo(job: &Job<'_>, expected: Option<i64>) -> Result<Summary> {
         if run.undo.created_table {
             remove(job, &table)?;
         } else {
-            Table::allow_large_queries(&job.session);
+            job.session.allow_large_queries();
             table.without_nested_loops(|| restore_versions(&table, run.id))?;
             restore_columns(job, &table, &run.undo)?;
         }

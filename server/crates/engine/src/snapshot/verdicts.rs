@@ -17,6 +17,7 @@ use super::table::{Table, comparable};
 /// - `tidemark_change`: `new`, `changed`, `deleted` or NULL;
 /// - `tidemark_stamp`: when the open version ends and the next starts;
 /// - `tidemark_id` and `tidemark_value_N`: the next version, and `tidemark_may_clash` if its id may be taken;
+/// - `tidemark_closed_id` and `tidemark_former_end`: the open version's id and end, as text;
 /// - `tidemark_concern`, and for a preview `tidemark_before`.
 pub(super) struct Verdicts<'a> {
     pub table: &'a Table,
@@ -43,6 +44,7 @@ impl Verdicts<'_> {
             self.previous_run.as_ref().map_or("false".into(), |run| format!("tidemark_stamp < {run}"));
         format!(
             "select {keys}, tidemark_change, tidemark_stamp, tidemark_before, {values},
+                 tidemark_closed_id, tidemark_former_end,
                  case when tidemark_change = 'deleted' then {deletion_id}
                       else coalesce(tidemark_own_id, {usual_id}) end as tidemark_id,
                  {is_custom} or {is_ambiguous} or (tidemark_stamp <= tidemark_last_start) is true as tidemark_may_clash,
@@ -86,6 +88,8 @@ impl Verdicts<'_> {
                       when {is_changed} then 'changed' end as tidemark_change,
                  case {concerns} end as tidemark_concern,
                  case when {is_self_dated} then {NEW}.tidemark_own_id end as tidemark_own_id,
+                 case when {OLD}.tidemark_is_open then coalesce({OLD}.{id}::text, '') end as tidemark_closed_id,
+                 case when {OLD}.tidemark_is_open then {OLD}.{to}::text end as tidemark_former_end,
                  {OLD}.{id} as tidemark_old_id, {OLD}.tidemark_last_start
              from {suspects} as suspect
              left join ({source_rows}) as {NEW} on {source_match}
@@ -99,6 +103,7 @@ impl Verdicts<'_> {
             concerns = concerns.map(|(concern, test)| format!("when {test} then {}", code(concern))).join(" "),
             is_self_dated = rules.is_self_dated(),
             id = table.settings.meta.id,
+            to = table.settings.meta.valid_to,
             suspects = self.suspects,
             source_rows = self.source_rows(),
             source_match = self.key_match.between("suspect", NEW),

@@ -133,11 +133,7 @@ impl Subject {
 
     /// Prepares a transaction for reading the two sides.
     pub fn ready(&self, session: &Session) -> Result<()> {
-        // Compiling the long hash expressions would cost more than it saves.
-        session.batch(
-            "set local jit = off;
-             select set_config('work_mem', '128MB', true) where pg_size_bytes(current_setting('work_mem')) < 134217728",
-        )?;
+        session.allow_large_queries();
         let header = self.header.as_deref().map(|header| session.batch(header));
         header.transpose().map(drop).map_err(|error| error.note("in `sql_header`"))
     }

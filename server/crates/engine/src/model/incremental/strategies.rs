@@ -12,13 +12,6 @@ use crate::model::{column_named, overrides};
 
 const CARDINALITY_VIOLATION: &str = "21000";
 
-/// These statements only scan and join. Compiling them takes longer than it saves, and a hash of the
-/// batch that spills makes the whole table spill with it.
-const TUNE: [&str; 2] = [
-    "set local jit = off",
-    "select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 64 * 2 ^ 20",
-];
-
 impl Loader<'_> {
     pub(super) fn write(&self, batch: &Batch, columns: &[Column]) -> Result<u64> {
         let Self { job, settings, table, layout, .. } = self;
@@ -38,9 +31,7 @@ impl Loader<'_> {
         let analysed =
             settings.key.iter().filter_map(|part| column_named(part)).filter(|name| names.contains(name));
         let analysed = analysed.unique().join(", ");
-        for setting in TUNE {
-            session.defer(setting);
-        }
+        session.allow_large_queries();
         session.batch(&if analysed.is_empty() {
             format!("analyze {source}")
         } else {
