@@ -2,6 +2,7 @@
 
 mod causes;
 mod columns;
+mod large;
 mod pages;
 mod property;
 mod repair;

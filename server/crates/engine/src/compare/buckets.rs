@@ -15,6 +15,7 @@ const ROWS_PER_BUCKET: f64 = 128.0;
 const BUCKET_BITS: RangeInclusive<u32> = 14..=18;
 /// How many consecutive serial numbers share a bucket, as a power of two.
 const RUN_BITS: u32 = 6;
+const MOST_FINE_BUCKETS: usize = 1 << 23;
 const MOST_SERIAL_CANDIDATES: usize = 3;
 
 /// Keys with a NULL have the bucket numbered `count` to themselves.
@@ -30,8 +31,9 @@ impl Buckets {
     /// Rows with neighbouring serial numbers tend to lie together and to change together, so bucketing
     /// them together keeps the sums in cache and the suspects few.
     pub fn of(session: &Session, subject: &Subject) -> Result<Self> {
-        let rows =
-            |list: &str| Estimate::of(session, &subject.select(Side::Stored, list, &[])).map(|plan| plan.rows);
+        let rows = |list: &str| {
+            Estimate::of(session, &subject.select(Side::Stored, list, &[])).map(|plan| plan.rows)
+        };
         let all = rows("")?;
         let integers = subject.key.iter().filter_map(|at| Some((*at, subject.columns.get(*at)?)));
         let integers = integers.filter(|(_, column)| matches!(column.kind, Kind::Integer | Kind::Bigint));
@@ -41,6 +43,12 @@ impl Buckets {
             }
         }
         Ok(Self::hashed(all / ROWS_PER_BUCKET))
+    }
+
+    /// About one bucket for each of `rows`.
+    pub fn fine(rows: u64) -> Self {
+        let count = usize::try_from(rows).unwrap_or(MOST_FINE_BUCKETS).min(MOST_FINE_BUCKETS);
+        Self { count: count.next_power_of_two(), ..Self::hashed(0.0) }
     }
 
     /// The seed is new each time, so no two rows can be made to collide.

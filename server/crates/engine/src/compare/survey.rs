@@ -21,6 +21,10 @@ use crate::planner::{Estimate, ranges};
 
 /// A planner's cost below which work is too quick to be worth saving.
 const SMALL_COST: f64 = 100_000.0;
+/// With fewer suspect rows than these, another pass costs more than it saves.
+const NARROW_FROM_ROWS: u64 = 20_000;
+const NARROW_FROM_ONE_ROW_IN: u64 = 6;
+const MOST_NARROW_SUSPECTS: usize = 1_000_000;
 /// How many pieces of the table alone are read. Each sends all its buckets back.
 const MOST_ONE_SIDED_PIECES: usize = 64;
 
@@ -39,14 +43,15 @@ struct Piece {
 
 #[derive(Default)]
 struct Sums {
-    by_bucket: HashMap<usize, i128>,
+    /// Each bucket's sum, and its rows in the table.
+    by_bucket: HashMap<usize, (i128, u64)>,
     table_rows: u64,
     null_keys: u64,
 }
 
 #[derive(Deserialize)]
 struct PieceSums {
-    by_bucket: Option<Vec<(usize, i128)>>,
+    by_bucket: Option<Vec<(usize, i128, u64)>>,
     table_rows: u64,
     null_keys: u64,
 }
@@ -65,8 +70,9 @@ pub(super) fn survey(job: &Job, subject: &Subject, threads: usize) -> Result<Sur
             let found =
                 sum_piece(session, subject, buckets, &piece).inspect_err(|_| waiting.lock().push(piece))?;
             let mut sums = sums.lock();
-            for (bucket, sum) in found.by_bucket.unwrap_or_default() {
-                *sums.by_bucket.entry(bucket).or_default() += sum;
+            for (bucket, sum, rows) in found.by_bucket.unwrap_or_default() {
+                let so_far = sums.by_bucket.entry(bucket).or_default();
+                *so_far = (so_far.0 + sum, so_far.1 + rows);
             }
             sums.table_rows += found.table_rows;
             sums.null_keys += found.null_keys;
@@ -79,9 +85,31 @@ pub(super) fn survey(job: &Job, subject: &Subject, threads: usize) -> Result<Sur
         with_helpers(&job.session, subject, helpers, &work)?;
     }
     work(&job.session)?;
-    let Sums { by_bucket, table_rows, null_keys } = sums.into_inner();
-    let suspect = by_bucket.into_iter().filter(|(_, sum)| *sum != 0).map(|(bucket, _)| bucket);
-    Ok(Survey { suspects: Suspects::new(buckets, suspect), table_rows, null_keys })
+    let Sums { mut by_bucket, table_rows, null_keys } = sums.into_inner();
+    by_bucket.retain(|_, (sum, _)| *sum != 0);
+    let suspect_rows: u64 = by_bucket.values().map(|(_, rows)| rows).sum();
+    let mut suspects = Suspects::new(buckets, by_bucket.into_keys());
+    if suspect_rows >= NARROW_FROM_ROWS.max(table_rows / NARROW_FROM_ONE_ROW_IN)
+        && subject.layout.dialect().has_consistent_view()
+    {
+        suspects = narrowed(&job.session, subject, suspects, table_rows)?;
+    }
+    Ok(Survey { suspects, table_rows, null_keys })
+}
+
+/// Scattered differences put most buckets under suspicion. Sorting their rows' hashes then costs much less
+/// than sorting the rows, and leaves hardly any key that does not differ.
+fn narrowed(session: &Session, subject: &Subject, wide: Suspects, table_rows: u64) -> Result<Suspects> {
+    let buckets = Buckets::fine(table_rows);
+    let most = (buckets.count / 2).min(MOST_NARROW_SUSPECTS);
+    let [stored, expected] = [Side::Stored, Side::Expected].map(|side| Some(wide.condition(subject, side)));
+    let found: Vec<usize> = session.json(&format!(
+        "select coalesce(json_agg(bucket), '[]') from (
+             select bucket from (select bucket, hash from ({}) as hashed order by bucket) as sorted
+             group by bucket having sum(hash) <> 0 limit {most}) as uneven",
+        hashed_rows(subject, buckets, &Piece { stored, expected })
+    ))?;
+    Ok(if found.len() < most { Suspects::new(buckets, found) } else { wide })
 }
 
 /// Runs `work` on `session` and on further sessions that see the database exactly as it does.
@@ -151,7 +179,8 @@ fn splits_cheaply(session: &Session, subject: &Subject, ranges: &[String]) -> Re
     Ok(one? * ranges.len() as f64 <= (3.0 * whole?).max(SMALL_COST))
 }
 
-fn sum_piece(session: &Session, subject: &Subject, buckets: Buckets, piece: &Piece) -> Result<PieceSums> {
+/// A query for the `bucket` and the signed `hash` of each row, and whether it is `stored`.
+fn hashed_rows(subject: &Subject, buckets: Buckets, piece: &Piece) -> String {
     let sides = [(Side::Stored, &piece.stored), (Side::Expected, &piece.expected)];
     let selects = sides.into_iter().filter_map(|(side, condition)| {
         let (bucket, hash) = (buckets.bucket(subject, side), buckets.signed_hash(subject, side));
@@ -159,7 +188,11 @@ fn sum_piece(session: &Session, subject: &Subject, buckets: Buckets, piece: &Pie
             format!("{bucket} as bucket, {hash} as hash, {} as stored", u8::from(side == Side::Stored));
         Some(subject.select(side, &list, &[condition.as_deref()?]))
     });
-    let mut rows = selects.format("\nunion all\n").to_string();
+    selects.format("\nunion all\n").to_string()
+}
+
+fn sum_piece(session: &Session, subject: &Subject, buckets: Buckets, piece: &Piece) -> Result<PieceSums> {
+    let mut rows = hashed_rows(subject, buckets, piece);
     if subject.layout.dialect().has_consistent_view() {
         // Over a union the planner expects few groups, as there are, and sums them in parallel.
         // The empty branch names a table, since one without would rule a parallel plan out.
@@ -167,7 +200,7 @@ fn sum_piece(session: &Session, subject: &Subject, buckets: Buckets, piece: &Pie
     }
     let sql = format!(
         "select json_build_object(
-             'by_bucket', json_agg(json_build_array(bucket, hash)) filter (where hash <> 0),
+             'by_bucket', json_agg(json_build_array(bucket, hash, stored)) filter (where hash <> 0),
              'table_rows', coalesce(sum(stored), 0),
              'null_keys', coalesce(sum(stored) filter (where bucket = {}), 0))
          from (select bucket, sum(hash) as hash, sum(stored) as stored from ({rows}) as hashed group by bucket) as sums",

@@ -75,7 +75,7 @@ pub(super) fn write(table: &Table, plan: &Plan, journal: Option<(&Store, i64)>) 
     Ok(mark_open_versions(table, journal)? || has_changes)
 }
 
-fn opens_version(table: &Table) -> &'static str {
+pub(super) fn opens_version(table: &Table) -> &'static str {
     match table.settings.deletes {
         Deletes::NewRecord => "tidemark_change is not null",
         _ => "tidemark_change <> 'deleted'",

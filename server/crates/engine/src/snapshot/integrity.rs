@@ -33,17 +33,21 @@ pub(super) fn faults(table: &Table) -> String {
         (Concern::Negative, format!("not {is_open} and {to} < {from}")),
         (Concern::FutureDated, table.clock.is_future(&from.to_string())),
         (Concern::Doubled, format!("{is_open} and bool_or({is_open}) over later")),
-        (Concern::Overlapping, format!("lead({from}) over in_order is not null and {is_open}")),
-        (Concern::Overlapping, format!("lead({from}) over in_order < {to}")),
+        (Concern::Overlapping, format!("lead({from}) over later is not null and {is_open}")),
+        (Concern::Overlapping, format!("lead({from}) over later < {to}")),
     ];
+    // Sorting hashes is several times quicker than grouping ids, and nearly always shows that none repeats.
+    let may_repeat = format!(
+        "select count(*) > count(distinct hashtextextended({id}::text, 0)) from {versions} as history"
+    );
     format!(
         "select distinct {keys}, tidemark_concern from (
              select {keys}, case {tests} end as tidemark_concern from {versions} as history
-             window in_order as (partition by {keys} order by {from}, {is_open}, {to}),
-                    later as (in_order rows between 1 following and unbounded following)
+             window later as (partition by {keys} order by {from}, {is_open}, {to}
+                              rows between 1 following and unbounded following)
              union all
              select {keys}, {repeated} from {versions} as history
-             where coalesce({id}, '') in (
+             where ({may_repeat}) and coalesce({id}, '') in (
                  select coalesce({id}, '') from {versions} as history group by {id} having count(*) > 1 or {id} is null)
          ) as faults where tidemark_concern is not null",
         tests = tests.map(|(concern, test)| format!("when {test} then {}", code(concern))).join(" "),

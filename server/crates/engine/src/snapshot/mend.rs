@@ -51,7 +51,7 @@ impl Repair {
     fn plan(job: &Job<'_>, mut table: Table) -> Result<Self> {
         table.session.allow_large_queries();
         table.find_former_markers()?;
-        let token = table.fingerprint()?.token;
+        let token = table.token()?;
         let keys = table
             .layout
             .stage(&table.session, &table.relation, &faults(&table), &table.settings.key_names())?

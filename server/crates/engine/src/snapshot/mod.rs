@@ -9,6 +9,7 @@
 mod apply;
 mod clock;
 mod findings;
+mod fingerprint;
 mod history;
 mod integrity;
 mod keys;

@@ -34,7 +34,11 @@ pub fn diff(job: &Job<'_>, from: &str, to: &str, slice: Slice) -> Result<Changes
     let (before, after) = (cells("earlier", table.values()), cells("later", table.values()));
     let changes =
         differences(&table, from, to, &format!("{before} as tidemark_before, {after} as tidemark_after"))?;
-    rows::read(&table, &changes, rows::names(table.values()), rows::count(&table.session, &changes)?, slice)
+    table.session.rehearse(Isolation::ReadOnly, || {
+        table.session.allow_large_queries();
+        let counts = rows::count(&table.session, &changes)?;
+        rows::read(&table, &changes, rows::names(table.values()), counts, slice)
+    })
 }
 
 /// One line for each key: its change, then each column as it was and as it became.
@@ -123,6 +127,7 @@ fn differences(table: &Table, from: &str, to: &str, columns: &str) -> Result<Str
 
 fn export(session: &Session, query: &str, header: Vec<String>, out: &mut dyn Write) -> Result<()> {
     session.rehearse(Isolation::ReadOnly, || {
+        session.allow_large_queries();
         session.batch(&format!("declare tidemark_export no scroll cursor for {query}"))?;
         let mut writer = SpreadsheetWriter::new(out, header)?;
         loop {

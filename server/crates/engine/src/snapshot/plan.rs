@@ -95,6 +95,8 @@ pub(super) struct Plan {
     /// The columns that `tidemark_value_N` stand for.
     pub values: Vec<Column>,
     pub summary: Summary,
+    /// Whether the verdicts have `tidemark_writer`.
+    pub knows_writers: bool,
     staged: Vec<Batch>,
 }
 
@@ -158,7 +160,7 @@ impl Plan {
             session.batch(&separate_ids(table, &verdicts))?;
         }
         let summary = summarize(table, reshape, &suspects, &verdicts)?;
-        Ok(Self { verdicts, key_match, values, summary, staged })
+        Ok(Self { verdicts, key_match, values, summary, knows_writers: table.shows_stored_rows(), staged })
     }
 
     pub fn changes(&self, table: &Table, slice: Slice) -> Result<Changes> {

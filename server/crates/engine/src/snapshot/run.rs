@@ -8,6 +8,7 @@ use tidemark_store::snapshots::Undo;
 use tidemark_warehouse::Isolation;
 
 use super::apply;
+use super::fingerprint::Fingerprint;
 use super::plan::{Plan, Sides};
 use super::rows::names;
 use crate::model::{indexes, overrides};
@@ -83,10 +84,10 @@ fn record(job: &Job<'_>) -> Result<Summary> {
     };
 
     let created = if sides.exists { None } else { apply::create(job, &sides)? };
-    let (summary, journal, has_written) = if let Some(new) = created {
+    let (summary, journal, has_written, fingerprint) = if let Some(new) = created {
         let summary = Summary { counts: Counts { new, ..Counts::default() }, ..Summary::default() };
         let journal = add_run(&sides, &summary);
-        (summary, journal, true)
+        (summary, journal, true, None)
     } else {
         let previous = previous.filter(|_| sides.exists);
         let plan = Plan::make(job, &mut sides, previous.as_ref(), false)?;
@@ -96,21 +97,23 @@ fn record(job: &Job<'_>) -> Result<Summary> {
         sides.table.rows = relation.to_string();
         let journal = add_run(&sides, &plan.summary);
         let write = || apply::write(&sides.table, &plan, journal.filter(|_| sides.exists));
-        let has_written = sides.table.favouring_indexes(write)?;
-        (plan.discard(&sides.table), journal, has_written || !sides.exists || !sides.reshape.is_empty())
+        let (has_written, fingerprint) =
+            Fingerprint::while_writing(&sides.table, &plan, || sides.table.favouring_indexes(write))?;
+        let has_written = has_written || !sides.exists || !sides.reshape.is_empty();
+        (plan.discard(&sides.table), journal, has_written, fingerprint)
     };
     if !sides.exists {
         indexes::create(job, &job.relation())?;
     }
     if has_written {
-        finish(&sides, journal)?;
+        finish(&sides, journal, fingerprint)?;
     }
     Ok(summary)
 }
 
-fn finish(sides: &Sides, journal: Option<(&Store, i64)>) -> Result<()> {
+fn finish(sides: &Sides, journal: Option<(&Store, i64)>, fingerprint: Option<Fingerprint>) -> Result<()> {
     let table = &sides.table;
-    let fingerprint = table.fingerprint()?;
+    let fingerprint = fingerprint.map_or_else(|| Fingerprint::read(&table.session, &table.relation), Ok)?;
     apply::index_keys(table, fingerprint.versions)?;
     let Some((store, run)) = journal else { return Ok(()) };
     if !sides.exists {
@@ -118,7 +121,7 @@ fn finish(sides: &Sides, journal: Option<(&Store, i64)>) -> Result<()> {
     }
     let widened = sides.reshape.widened.iter();
     let undo = Undo {
-        fingerprint: fingerprint.token,
+        fingerprint: fingerprint.token(table)?,
         created_table: !sides.exists,
         added_columns: names(&sides.reshape.added),
         widened_columns: widened

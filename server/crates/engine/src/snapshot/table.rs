@@ -1,12 +1,12 @@
 //! A snapshot's table: its shape, and SQL that reads its versions.
 
 use itertools::Itertools;
-use md5::{Digest, Md5};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_warehouse::dialect::Layout;
 use tidemark_warehouse::{Column, Ident, Relation, Session, literal};
 
 use super::clock::{Clock, RunTime};
+use super::fingerprint::Fingerprint;
 use super::keys::KeyMatch;
 use super::settings::Settings;
 use crate::Job;
@@ -24,12 +24,6 @@ pub(super) struct Table {
     pub open_marker: Option<String>,
     /// Markers that were configured before, and that open versions still carry.
     pub former_markers: Vec<String>,
-}
-
-/// Names one state of a table. Any write gives a row a new `xmin`, or changes the count.
-pub(super) struct Fingerprint {
-    pub token: String,
-    pub versions: u64,
 }
 
 impl Table {
@@ -132,11 +126,18 @@ impl Table {
 
     /// A subquery of the versions that meet `condition`, with a column for every key.
     pub fn versions(&self, condition: &str) -> String {
-        format!(
-            "(select *{} from {} as history where {condition})",
-            self.settings.key_expressions(),
-            self.rows
-        )
+        self.versions_with("", condition)
+    }
+
+    /// `extra` lists further columns, each after a comma.
+    pub fn versions_with(&self, extra: &str, condition: &str) -> String {
+        let (keys, rows) = (self.settings.key_expressions(), &self.rows);
+        format!("(select *{keys}{extra} from {rows} as history where {condition})")
+    }
+
+    /// Whether `rows` are the table's own, with their system columns.
+    pub fn shows_stored_rows(&self) -> bool {
+        self.rows == self.relation.to_string() && self.layout.dialect().has_row_addresses()
     }
 
     /// For joins in which any key may have a NULL.
@@ -164,16 +165,9 @@ impl Table {
         self.session.batch(&format!("lock {} in share row exclusive mode", self.relation)).map(drop)
     }
 
-    pub fn fingerprint(&self) -> Result<Fingerprint> {
-        let found = self.session.query(&format!(
-            "select coalesce(sum(versions), 0), sum(writer::text::numeric * versions)
-             from (select xmin as writer, count(*) as versions from {} group by xmin) as writers",
-            self.relation
-        ))?;
-        let shape = self.session.columns(&self.relation)?;
-        let shape = shape.iter().map(|column| format!("{} {}", column.name, column.data_type)).join(",");
-        let digest = Md5::digest(format!("{:?} {shape}", found.rows));
-        Ok(Fingerprint { token: hex::encode(digest), versions: found.parse(0, 0)? })
+    /// Changes with every write to the table.
+    pub fn token(&self) -> Result<String> {
+        Fingerprint::read(&self.session, &self.relation)?.token(self)
     }
 
     /// Counts no further than `most`, which on a large table is much quicker.
@@ -192,6 +186,11 @@ impl Table {
     /// would take quadratic time.
     pub fn without_nested_loops<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.with_setting("enable_nestloop", "off", work)
+    }
+
+    /// For joins of the whole table with a few rows, which the planner may otherwise sort the table for.
+    pub fn by_hashing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.without_nested_loops(|| self.with_setting("enable_mergejoin", "off", work))
     }
 
     fn with_setting<T>(&self, name: &str, value: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {

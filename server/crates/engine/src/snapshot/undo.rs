@@ -57,7 +57,7 @@ pub fn last_changes(job: &Job<'_>, slice: Slice) -> Result<Changes> {
     job.session.rehearse(Isolation::ReadCommitted, || {
         job.session.allow_large_queries();
         let columns = rows::names(table.values());
-        table.without_nested_loops(|| rows::read(&table, &changes, columns, run.summary.counts, slice))
+        table.by_hashing(|| rows::read(&table, &changes, columns, run.summary.counts, slice))
     })
 }
 
@@ -68,7 +68,7 @@ pub fn undo(job: &Job<'_>, expected: Option<i64>) -> Result<Summary> {
         let table = Table::require(job)?;
         let (store, run) = last_run(job, expected)?;
         table.keep_writers_out()?;
-        if table.fingerprint()?.token != run.undo.fingerprint {
+        if table.token()? != run.undo.fingerprint {
             return Err(Diagnostic::new(format!(
                 "{} has changed since its last run",
                 table.relation.label()
@@ -79,7 +79,7 @@ pub fn undo(job: &Job<'_>, expected: Option<i64>) -> Result<Summary> {
             remove(job, &table)?;
         } else {
             job.session.allow_large_queries();
-            table.without_nested_loops(|| restore_versions(&table, run.id))?;
+            table.by_hashing(|| restore_versions(&table, run.id))?;
             restore_columns(job, &table, &run.undo)?;
         }
         store.mark_snapshot_undone(&table.relation, run.id)?;

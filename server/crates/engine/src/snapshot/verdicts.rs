@@ -18,6 +18,7 @@ use super::table::{Table, comparable};
 /// - `tidemark_stamp`: when the open version ends and the next starts;
 /// - `tidemark_id` and `tidemark_value_N`: the next version, and `tidemark_may_clash` if its id may be taken;
 /// - `tidemark_closed_id` and `tidemark_former_end`: the open version's id and end, as text;
+/// - `tidemark_writer`: the open version's `xmin`, if the table shows its stored rows;
 /// - `tidemark_concern`, and for a preview `tidemark_before`.
 pub(super) struct Verdicts<'a> {
     pub table: &'a Table,
@@ -44,7 +45,7 @@ impl Verdicts<'_> {
             self.previous_run.as_ref().map_or("false".into(), |run| format!("tidemark_stamp < {run}"));
         format!(
             "select {keys}, tidemark_change, tidemark_stamp, tidemark_before, {values},
-                 tidemark_closed_id, tidemark_former_end,
+                 tidemark_closed_id, tidemark_former_end, tidemark_writer,
                  case when tidemark_change = 'deleted' then {deletion_id}
                       else coalesce(tidemark_own_id, {usual_id}) end as tidemark_id,
                  {is_custom} or {is_ambiguous} or (tidemark_stamp <= tidemark_last_start) is true as tidemark_may_clash,
@@ -90,6 +91,7 @@ impl Verdicts<'_> {
                  case when {is_self_dated} then {NEW}.tidemark_own_id end as tidemark_own_id,
                  case when {OLD}.tidemark_is_open then coalesce({OLD}.{id}::text, '') end as tidemark_closed_id,
                  case when {OLD}.tidemark_is_open then {OLD}.{to}::text end as tidemark_former_end,
+                 case when {OLD}.tidemark_is_open then {OLD}.tidemark_xmin::text::bigint end as tidemark_writer,
                  {OLD}.{id} as tidemark_old_id, {OLD}.tidemark_last_start
              from {suspects} as suspect
              left join ({source_rows}) as {NEW} on {source_match}
@@ -147,12 +149,13 @@ impl Verdicts<'_> {
     fn latest_versions(&self) -> String {
         let table = self.table;
         let (keys, meta) = (table.settings.keys_of("history"), &table.settings.meta);
+        let xmin = if table.shows_stored_rows() { "xmin" } else { "null::text" };
         let described = format!(
             "(select *{}, {} as tidemark_is_open, {} as tidemark_is_deletion from {} as history)",
             self.rules.time_column(),
             table.is_open(),
             table.is_deletion(),
-            table.versions("true"),
+            table.versions_with(&format!(", {xmin} as tidemark_xmin"), "true"),
         );
         format!(
             "select distinct on ({keys}) history.*,
