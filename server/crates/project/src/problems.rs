@@ -54,6 +54,7 @@ fn in_file_order(list: &Mutex<Vec<Diagnostic>>) -> Vec<Diagnostic> {
 /// The known key that `written` is almost certainly a slip for. Projects may invent keys, so this is strict.
 pub(crate) fn misspelt_key<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let allowed = if written.len() < 9 { 1 } else { 2 };
-    tidemark_diagnostic::closest(written, known)
-        .filter(|key| *key != written && strsim::osa_distance(&written.to_lowercase(), key) <= allowed)
+    tidemark_diagnostic::closest(written, known).filter(|key| {
+        *key != written && strsim::osa_distance(&written.to_lowercase(), &key.to_lowercase()) <= allowed
+    })
 }

@@ -6,6 +6,7 @@ use tidemark_diagnostic::{Diagnostic, Result};
 
 use crate::Map;
 use crate::config::strings;
+use crate::problems::misspelt_key;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WarningAction {
@@ -24,6 +25,23 @@ pub struct WarningPolicy {
 
 const EVERY_DEPRECATION: &str = "Deprecations";
 
+/// dbt has many more, which a project may name too, so only a near miss of one of these is refused.
+const EVENTS: [&str; 13] = [
+    EVERY_DEPRECATION,
+    "DeprecatedModel",
+    "DepsUnpinned",
+    "FreshnessConfigProblem",
+    "JinjaLogWarning",
+    "NoNodeForYamlKey",
+    "NoNodesForSelectionCriteria",
+    "NodeNotFoundOrDisabled",
+    "NothingToDo",
+    "SeedExceedsLimitSamePath",
+    "UnusedResourceConfigPath",
+    "UnversionedBreakingChange",
+    "WrongResourceSchemaFile",
+];
+
 impl WarningPolicy {
     /// `options` has the keys `error` (or `include`), `warn` (or `exclude`) and `silence`.
     pub fn new(warn_error: bool, options: &Map) -> Result<Self> {
@@ -35,6 +53,14 @@ impl WarningPolicy {
         let names = |keys: &[&str]| -> Vec<String> {
             keys.iter().filter_map(|key| options.get(*key)).flat_map(strings).map(String::from).collect()
         };
+        if let Some((name, meant)) =
+            names(&KEYS).iter().find_map(|name| Some((name, misspelt_key(name, EVENTS)?)))
+        {
+            return Err(Diagnostic::new(format!(
+                "`{name}` in warn-error-options is not the name of a warning"
+            ))
+            .hint(format!("did you mean `{meant}`?")));
+        }
         let mut error = names(&["error", "include"]);
         if warn_error {
             error.push("all".into());
@@ -70,5 +96,18 @@ impl WarningPolicy {
         };
         let errors = with_action(WarningAction::Error);
         if errors.is_empty() { Ok(with_action(WarningAction::Warn)) } else { Err(errors) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_misspelt_warning_is_refused_and_one_that_only_dbt_has_is_not() {
+        let policy = |name: &str| WarningPolicy::new(false, &Map::from_iter([("error".into(), name.into())]));
+        assert_eq!(policy("NoNodeForYamlKy").unwrap_err().hint.unwrap(), "did you mean `NoNodeForYamlKey`?");
+        assert_eq!(policy("LogTestResult").unwrap().action("NothingToDo"), WarningAction::Warn);
+        assert_eq!(policy("NothingToDo").unwrap().action("NothingToDo"), WarningAction::Error);
     }
 }

@@ -57,8 +57,8 @@ fn time(workload: &Workload, peer: Option<&str>) -> Duration {
         run(workload.prepare, 0);
     }
     let round = |number: usize| {
-        if workload.churns {
-            scratch.sql(&workloads::churn(number));
+        if let Some(change) = workload.change {
+            scratch.sql(&change(number));
         }
         scratch.sql("vacuum analyze");
         scratch.sql("checkpoint");

@@ -18,8 +18,8 @@ pub struct Workload {
     pub rows: usize,
     /// Run once, before anything is timed.
     pub prepare: &'static str,
-    /// Whether one row in a hundred changes before each round.
-    pub churns: bool,
+    /// SQL that changes the source before a round, given its number.
+    pub change: Option<fn(usize) -> String>,
     pub command: &'static str,
     /// What a peer that lacks `command` runs instead.
     pub peer_command: Option<&'static str>,
@@ -44,7 +44,7 @@ pub fn all(scale: usize) -> Vec<Workload> {
             .collect(),
         rows: 2_000_000 * scale,
         prepare,
-        churns: true,
+        change: Some(churn),
         command,
         ..Workload::default()
     };
@@ -57,6 +57,12 @@ pub fn all(scale: usize) -> Vec<Workload> {
     let facts = "select * from {{ ref('facts') }}";
     let parity = format!("({PAYMENTS} except {facts}) union all ({facts} except {PAYMENTS})");
     let tested = [("models/facts.sql", &*merging), ("models/facts.yml", FACT_TESTS)];
+    let comparison = |name, change: fn(usize) -> String| Workload {
+        peer_command: Some("test --select parity"),
+        exit: 1,
+        change: Some(change),
+        ..table(name, &[("models/facts.sql", &merging), ("tests/parity.sql", &parity)], "run", "compare")
+    };
     vec![
         project("parse", 2000, "", "parse --no-partial-parse"),
         project("compile_all", 2000, "parse", "compile"),
@@ -65,24 +71,16 @@ pub fn all(scale: usize) -> Vec<Workload> {
         project("docs", 400, "run", "docs generate"),
         Workload {
             rows: 0,
-            churns: false,
+            change: None,
             ..table("seed", &[("seeds/shops.csv", &shops(100_000 * scale))], "seed", "seed")
         },
         snapshot("snapshot_timestamp", "strategy='timestamp', updated_at='changed_at'"),
         snapshot("snapshot_check", "strategy='check', check_cols='all'"),
         table("delete_insert", &[("models/facts.sql", &replacing)], "run", "run"),
         table("merge", &[("models/facts.sql", &merging)], "run", "run"),
-        Workload { churns: false, ..table("data_tests", &tested, "run", "test") },
-        Workload {
-            peer_command: Some("test --select parity"),
-            exit: 1,
-            ..table(
-                "compare",
-                &[("models/facts.sql", &merging), ("tests/parity.sql", &parity)],
-                "run",
-                "compare",
-            )
-        },
+        Workload { change: None, ..table("data_tests", &tested, "run", "test") },
+        comparison("compare", drift),
+        comparison("compare_scattered", churn),
     ]
 }
 
@@ -99,12 +97,18 @@ pub fn create_payments(rows: usize) -> String {
     )
 }
 
-pub fn churn(round: usize) -> String {
+/// Changes one row in a hundred, and deletes one in a thousand.
+fn churn(round: usize) -> String {
     format!(
         "update raw.payments set amount = amount + 1, changed_at = timestamp '2026-01-01' + {round} * interval '9 days'
          where id % 100 = {round};
          delete from raw.payments where id % 1000 = 700 + {round}"
     )
+}
+
+/// Changes one row in ten thousand, and not its time.
+fn drift(round: usize) -> String {
+    format!("update raw.payments set amount = amount + 1 where id % 10000 = {round}")
 }
 
 /// Views and tables in layers, each model described and tested.

@@ -119,6 +119,8 @@ fn with_helpers(
     helpers: usize,
     work: &(dyn Fn(&Session) -> Result<()> + Sync),
 ) -> Result<()> {
+    // The first session may have to wait for a helper.
+    session.defer("set local idle_in_transaction_session_timeout = 0");
     let snapshot: String = session.query("select pg_export_snapshot()")?.parse(0, 0)?;
     let help = || {
         let helper = session.warehouse().session();

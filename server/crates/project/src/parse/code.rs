@@ -104,7 +104,7 @@ impl Parser {
             let relation = entry.get("relation")?;
             let mut node = self.declared_node(NodeKind::Snapshot, file, entry, &[&name]);
             self.mentions_in(&node, relation).wanted().next()?;
-            let expression = relation.node.as_str()?.trim().trim_start_matches("{{").trim_end_matches("}}");
+            let expression = super::without_braces(relation.node.as_str()?);
             let sql = format!("select * from {{{{ {expression} }}}}");
             node.path = format!("{name}.sql");
             node.checksum = text_checksum(&node.file.text);

@@ -61,7 +61,7 @@ impl Parser {
     /// A node's parents, and what each of its foreign keys points to.
     fn links(&self, node: &Node, lookup: Lookup, is_sure: bool) -> (Vec<NodeId>, Vec<Option<RelationName>>) {
         let target = |constraint: &Constraint| {
-            let expression = constraint.to.as_deref()?.trim().trim_start_matches("{{").trim_end_matches("}}");
+            let expression = super::without_braces(constraint.to.as_deref()?);
             let source = Source::new(&node.file.shown_path, format!("{{{{ {expression} }}}}"));
             // A mistake in it was reported at its line in the properties file.
             let mentions =

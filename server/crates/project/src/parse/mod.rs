@@ -212,8 +212,7 @@ impl Parser {
 
     /// What an expression such as `ref('orders')` in a properties file names.
     fn mentions_in(&self, node: &Node, written: Yaml) -> Mentions {
-        let expression = written.node.as_str().unwrap_or_default().trim();
-        let expression = expression.trim_start_matches("{{").trim_end_matches("}}");
+        let expression = without_braces(written.node.as_str().unwrap_or_default());
         let source = written.source(&format!("{{{{ {expression} }}}}"));
         let render = |renderer: &Renderer| {
             renderer.render_source(&source).map(drop).map_err(|error| error.at(written.place()))
@@ -228,4 +227,9 @@ impl Parser {
         }
         Mentions { macros: Vec::new(), ..mentions }
     }
+}
+
+/// A properties file may give an expression with or without `{{ }}` around it.
+fn without_braces(expression: &str) -> &str {
+    expression.trim().trim_start_matches("{{").trim_end_matches("}}")
 }

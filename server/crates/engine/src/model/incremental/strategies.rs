@@ -26,7 +26,7 @@ impl Loader<'_> {
         }
         let matching = Matching::survey(session, settings, layout, source, columns)?;
         if batch.rows == 0 {
-            return Ok(0);
+            return job.record_statement(&insert).map(|()| 0);
         }
         let analysed =
             settings.key.iter().filter_map(|part| column_named(part)).filter(|name| names.contains(name));
