@@ -6,11 +6,16 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_report::housekeeping::{Fate, Orphan};
 use tidemark_store::Store;
 use tidemark_warehouse::swap::Swap;
-use tidemark_warehouse::{Relation, RelationKind, sqlstate};
+use tidemark_warehouse::{Relation, RelationKind, args, sqlstate};
 
 use super::storage::size_of;
 use crate::model::{deployment, pointer};
 use crate::{Engine, relation_of};
+
+const KINDS_AND_SIZES: &str = "
+    select coalesce(c.relkind::text, ''), coalesce(pg_total_relation_size(c.oid), 0)
+    from unnest($1::text[]) with ordinality as listed (name, place)
+    left join pg_class c on c.oid = to_regclass(listed.name) order by place";
 
 /// Those of this project on this target. Changes nothing.
 pub fn orphans(engine: &Engine) -> Result<Vec<Orphan>> {
@@ -55,21 +60,27 @@ fn find(engine: &Engine, store: &Store) -> Result<Vec<(Relation, Orphan)>> {
     // A source counts too: an old model's table is often kept as one.
     let owned: HashSet<Relation> =
         project.nodes().iter().filter(|node| node.has_relation()).map(relation_of).collect();
+    let disabled: HashSet<&str> = project.disabled().iter().map(|node| node.unique_id.as_str()).collect();
+    let mut unowned = store.built_by(deployment(project))?;
+    unowned.retain(|built| {
+        !owned.contains(&built.relation()) && !pointer::is_current(project, &built.unique_id)
+    });
+    let names: Vec<String> = unowned.iter().map(|built| built.relation().to_string()).collect();
+    let measured: Vec<(String, i64)> = session.fetch(KINDS_AND_SIZES, args![names])?;
     let mut found = Vec::new();
-    for built in store.built_by(deployment(project))? {
-        let relation = built.relation();
-        if owned.contains(&relation) || pointer::is_current(project, &built.unique_id) {
-            continue;
-        }
-        let kind = session.kind_of(&relation)?.unwrap_or(RelationKind::Table);
+    for (built, (code, own_bytes)) in unowned.into_iter().zip(measured) {
+        let (relation, kind) =
+            (built.relation(), RelationKind::from_code(&code).unwrap_or(RelationKind::Table));
         let fate = if built.is_snapshot && kind.is_table() {
             Fate::KeptAsSnapshot
-        } else if project.disabled().iter().any(|node| node.unique_id == built.unique_id) {
+        } else if disabled.contains(built.unique_id.as_str()) {
             Fate::KeptAsDisabled
         } else {
             Fate::Listed
         };
-        let (kind, bytes) = (kind.keyword().into(), size_of(session, &relation)?);
+        let is_in_parts = kind == RelationKind::PartitionedTable || session.has_citus()?;
+        let bytes = if is_in_parts { size_of(session, &relation)? } else { own_bytes.unsigned_abs() };
+        let kind = kind.keyword().into();
         let orphan = Orphan { relation: relation.label(), kind, unique_id: built.unique_id, bytes, fate };
         found.push((relation, orphan));
     }
