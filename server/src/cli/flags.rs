@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
 use clap::{Args, ValueEnum};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tidemark_diagnostic::Result;
 use tidemark_project::{LoadOptions, parse_vars};
 use tidemark_report::run::Level;
@@ -166,13 +166,21 @@ pub struct WriteFlags {
     pub allow_mass_delete: bool,
     /// The first moment, in UTC, of the batches of microbatch models
     #[arg(long, requires = "event_time_end", value_parser = moment::parse, value_name = "TIME")]
+    #[serde(serialize_with = "without_zone")]
     pub event_time_start: Option<DateTime<Utc>>,
     /// The moment before which those batches end
     #[arg(long, requires = "event_time_start", value_parser = moment::parse, value_name = "TIME")]
+    #[serde(serialize_with = "without_zone")]
     pub event_time_end: Option<DateTime<Utc>>,
     /// Read only a span of inputs that have an event_time: "3 days", or "{start: …, end: …}"
     #[arg(long, value_name = "SPAN")]
     pub sample: Option<String>,
+}
+
+/// As `dbt retry` can read it.
+#[expect(clippy::ref_option, reason = "serde passes the field by reference")]
+fn without_zone<S: Serializer>(time: &Option<DateTime<Utc>>, out: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| time.naive_utc()).serialize(out)
 }
 
 impl WriteFlags {

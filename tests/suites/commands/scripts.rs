@@ -162,3 +162,21 @@ fn an_export_follows_a_link_and_keeps_the_files_mode() {
     assert_eq!(project.path("shared.csv").metadata().unwrap().permissions().mode() & 0o777, 0o640);
     project.try_run("seed download towns nowhere/out.csv").exits(2).says("nowhere/out.csv");
 }
+
+#[test]
+fn the_target_folder_can_be_shared_with_dbt() {
+    let block = "{% snapshot past %}{{ config(unique_key='id', strategy='check', check_cols='all') }}
+                 select 1 as id {% endsnapshot %}";
+    let project = Scratch::new(&[
+        ("snapshots/past.sql", block),
+        ("target/compiled/shop/snapshots/past.sql/past.sql", "from dbt 1.12"),
+        ("target/run/shop/snapshots/past.sql", "from an earlier version"),
+    ]);
+    project.run("build --event-time-start 2025-01-01 --event-time-end 2025-01-02");
+    for folder in ["compiled", "run"] {
+        assert!(
+            project.read(&format!("target/{folder}/shop/snapshots/past.sql/past.sql")).contains("1 as id")
+        );
+    }
+    assert_eq!(project.read_json("target/run_results.json")["args"]["event_time_end"], "2025-01-02T00:00:00");
+}

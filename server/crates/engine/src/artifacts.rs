@@ -173,8 +173,14 @@ pub fn write_json(path: &Path, artifact: &impl Serialize) -> Result<()> {
 /// Reading a small file costs far less than writing it again.
 pub(crate) fn write_sql(path: &Path, sql: &str) -> Result<()> {
     let sql = secrets::mask(sql);
-    if fs_err::read(path).is_ok_and(|old| old == sql.as_bytes()) {
-        return Ok(());
+    match fs_err::read(path) {
+        Ok(old) if old == sql.as_bytes() => return Ok(()),
+        // Earlier versions, dbt's too, wrote a snapshot as the file `x.sql`, which is now its folder.
+        // If that file stays, creating the new one says why.
+        Err(error) if error.kind() == std::io::ErrorKind::NotADirectory => {
+            drop(path.parent().map(fs_err::remove_file));
+        }
+        _ => {}
     }
     Ok(create(path)?.write_all(sql.as_bytes())?)
 }

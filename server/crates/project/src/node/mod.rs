@@ -255,7 +255,7 @@ impl Node {
     /// Where its SQL goes below `target/compiled` and `target/run`: `shop/models/orders.sql`.
     pub fn artifact_path(&self) -> String {
         let original = self.file.path.trim_start_matches("./");
-        if self.kind == NodeKind::UnitTest {
+        if matches!(self.kind, NodeKind::UnitTest | NodeKind::Snapshot) {
             format!("{}/{original}/{}.sql", self.package, self.versioned_name())
         } else if original.rsplit('/').next() == self.path.rsplit('/').next() {
             format!("{}/{original}", self.package)
