@@ -1,7 +1,7 @@
 {# Tidemark's own materializations are Rust. These stand in for them when a project's materialization wraps
    one, as in `{{ return(dbt.materialization_table_default()) }}`. #}
 
-{# Builds beside the relation, then takes its place. As in dbt, views that read the old one go with it. #}
+{# Builds beside the relation, then takes its place. #}
 {% macro _rebuild(target) %}
   {% set fresh = make_intermediate_relation(target) %}
   {% do drop_relation_if_exists(load_cached_relation(fresh)) %}

@@ -3,10 +3,11 @@
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Node, NodeKind, Severity, WarningAction};
 use tidemark_report::run::Status;
+use tidemark_template::{Macro, Value, value};
 use tidemark_warehouse::RelationKind;
 
 use crate::model::overrides;
-use crate::{Job, Outcome, Rendering, RunOptions, Stages};
+use crate::{Job, Outcome, RunOptions, Stages};
 
 pub(crate) fn run(job: &Job<'_>) -> Result<Outcome> {
     if let Some(materialization) = overrides::materialization(job) {
@@ -69,14 +70,11 @@ pub fn evaluate(job: &Job<'_>, rows: &str) -> Result<Outcome> {
 }
 
 /// A project's own test materialization leaves the same three values in its `main` statement.
-fn materialize(job: &Job<'_>, materialization: &str) -> Result<Outcome> {
-    let sql = job.compile()?;
-    let mut runtime = job.runtime(&Rendering::default())?;
-    runtime.names.extend(["sql", "compiled_code"].map(|name| (name.to_owned(), (*sql).into())));
-    let call = format!("{{% do {materialization}() %}}{{{{ load_result('main').data[0] | join(' ') }}}}");
-    let verdict = job.project().render(Some(job.node), &call, &runtime)?;
-    let mut values = verdict.split(' ');
-    judge(job, values.next(), values.next() == Some("True"), values.next() == Some("True"))
+fn materialize(job: &Job<'_>, materialization: &Macro) -> Result<Outcome> {
+    let row = value::items(&overrides::first_row(job, materialization)?)?;
+    let failures = row.first().map(value::to_text).transpose()?;
+    let holds = |at: usize| row.get(at).is_some_and(Value::is_true);
+    judge(job, failures.as_deref(), holds(1), holds(2))
 }
 
 fn rules(test: &Node) -> [&str; 3] {

@@ -1,6 +1,7 @@
 //! Finds the views on a relation, and takes them down and puts them back.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 use itertools::Itertools;
 use sqlx::FromRow;
@@ -34,11 +35,8 @@ pub(super) fn survey(session: &Session, target: &Relation) -> Result<Option<Surv
         Diagnostic::new(format!("{} exists, and is neither a table nor a view", target.label()))
             .hint("choose another name, or set an `alias`")
     })?;
-    // LOCK on a view would lock all that it reads too; giving a relation to its owner locks it alone.
-    let lock = having("view")
-        .chain(having("target"))
-        .map(|(.., name, owner)| format!("alter table {name} owner to {owner}"))
-        .join(";\n");
+    let lock =
+        having("view").chain(having("target")).map(|(.., name, owner)| lock_alone(name, owner)).join(";\n");
     Ok(Some(Survey {
         kind,
         peers: related.iter().map(|(_, oid, ..)| *oid).collect(),
@@ -46,6 +44,11 @@ pub(super) fn survey(session: &Session, target: &Relation) -> Result<Option<Surv
         has_referrers: having("referrer").next().is_some(),
         reads_retired: having("read").next().is_some(),
     }))
+}
+
+/// LOCK on a view would lock all that it reads too; giving a relation to its owner locks it alone.
+pub(super) fn lock_alone(relation: &impl Display, owner: &str) -> String {
+    format!("alter table {relation} owner to {owner}")
 }
 
 #[derive(FromRow)]

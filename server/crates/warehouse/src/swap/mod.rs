@@ -8,12 +8,14 @@ mod dependents;
 mod locks;
 mod replace;
 mod retired;
+mod watch;
 
 use std::time::Duration;
 
 use tidemark_diagnostic::{Diagnostic, Result};
 
 pub use self::retired::is_retired;
+pub use self::watch::Watch;
 use crate::{Ident, Relation, Session, sqlstate};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_mins(1);
@@ -68,7 +70,7 @@ impl<'a> Swap<'a> {
             if let Some(stem) = target.name.as_str().as_bytes().get(..SHARED_STEM_BYTES) {
                 self.session.lock(&Relation::new(target.schema.as_str(), hex::encode(stem)));
             }
-            self.exchange(target, &staged).map(|()| outcome)
+            self.exchange(target, &staged, retired::name_for(target)).map(|()| outcome)
         })
     }
 

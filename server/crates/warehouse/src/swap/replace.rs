@@ -48,17 +48,21 @@ impl Exchange<'_> {
     }
 
     fn drop_old(&self) -> String {
+        if !retired::is_retired(&self.retired) {
+            return String::new();
+        }
         format!("drop {} {}", self.survey.kind.keyword(), self.retired)
     }
 }
 
 impl Swap<'_> {
-    pub(super) fn exchange(&self, target: &Relation, staged: &Relation) -> Result<()> {
+    /// The old relation becomes `retired`. It is kept unless that is a retired relation's name.
+    pub(super) fn exchange(&self, target: &Relation, staged: &Relation, retired: Relation) -> Result<()> {
         let Some(survey) = survey(self.session, target)? else {
             self.session.batch(&format!("alter table {staged} rename to {}", target.name))?;
             return self.rename_namesakes(target, staged);
         };
-        let exchange = Exchange { target, staged, retired: retired::name_for(target), survey: &survey };
+        let exchange = Exchange { target, staged, retired, survey: &survey };
         match self.patiently(target, &survey.peers, || self.exchange_locked(&exchange)) {
             Ok(()) => self.sweep(&survey),
             Err(error) if is_immovable(&error) && self.overwrite(&exchange)? => self.sweep(&survey),
