@@ -133,3 +133,27 @@ fn an_oversized_upload_is_refused_before_it_is_sent() {
     let status = BufReader::new(socket).lines().next().unwrap().unwrap();
     assert!(status.contains("413"), "{status}");
 }
+
+#[test]
+fn changes_are_counted_with_or_without_a_key() {
+    let project = Scratch::new(&[("seeds/stock.csv", "id,item,kg\n1,nail,1\n1,nail,1\n2,,3\n")]);
+    project.run("seed");
+    let preview = |text: &str| {
+        project.write("stock.csv", text);
+        project.run("seed upload stock.csv --dry-run")
+    };
+    preview("id,item,kg,bin\n1,nail,1,a\n2,,3,b\n2,,3,c\n3,,0.5,d\n").says("2 added, 1 removed, 0 changed");
+    preview("other\nx\n").says("0 added, 2 removed");
+
+    project.write("seeds/stock.csv", "id,item,kg\n1,nail,1\n2,,3\n3,pin,\n");
+    project.run("seed");
+    preview("id,item,kg\n1,nail,1.5\n2,,3\n3,,\n4,,\n").says("1 added, 0 removed, 2 changed");
+}
+
+#[test]
+fn a_type_for_no_column_and_a_folder_are_pointed_out() {
+    let project = project();
+    project.write("new.csv", FEES);
+    project.run("seed upload new.csv --name fees --dry-run --type fe=numeric").says("Did you mean `fee`?");
+    project.try_run("seed upload seeds --name fees").exits(1).says("not a file");
+}

@@ -72,6 +72,10 @@ impl Source {
 
 fn stamp_of(path: &Path) -> Result<(u64, Option<SystemTime>)> {
     let metadata = fs_err::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(Diagnostic::new("this is a folder or a pipe, and not a file")
+            .hint("save the rows in a file, and name that"));
+    }
     Ok((metadata.len(), metadata.modified().ok()))
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tidemark_diagnostic::Result;
 use tidemark_report::seed::{ChangedRow, Changes};
-use tidemark_warehouse::{Ident, Relation, args};
+use tidemark_warehouse::{Column, Ident, Relation, args};
 
 use crate::Job;
 
@@ -12,48 +12,46 @@ const SAMPLES: i64 = 50;
 
 type Cells = Option<Vec<Option<String>>>;
 
+/// The types whose values are equal exactly when their texts are. Comparing them as they are is faster.
+const EXACT_TYPES: [&str; 7] = [
+    "integer",
+    "bigint",
+    "double precision",
+    "boolean",
+    "date",
+    "timestamp without time zone",
+    "timestamp with time zone",
+];
+
+/// A column of the upload.
+struct Compared {
+    name: Ident,
+    /// Whether the present table has it too.
+    is_common: bool,
+    /// Its value, in a form that can be held against the other table's.
+    value: String,
+}
+
+impl Compared {
+    fn of(column: Column, present: &[Column]) -> Self {
+        let Column { name, data_type, .. } = column;
+        let old = present.iter().find(|old| old.name == name);
+        let is_exact =
+            old.is_some_and(|old| old.data_type == data_type) && EXACT_TYPES.contains(&&*data_type);
+        let value = if is_exact { name.to_string() } else { format!("{name}::text collate \"C\"") };
+        Self { name, is_common: old.is_some(), value }
+    }
+}
+
 /// Compares the columns that both tables have. `rows` is how many `staged` has.
-pub(super) fn between(
-    job: &Job<'_>,
-    staged: &Relation,
-    rows: u64,
-    columns: &[Ident],
-    present: &[Ident],
-) -> Result<Changes> {
-    let target = job.relation();
-    let common = columns.iter().filter(|name| present.contains(name)).collect_vec();
-    let key = key_of(job, staged, &common)?;
-    let compared =
-        format!("array[{}]::text[]::text", common.iter().map(|name| format!("{name}::text")).join(", "));
-    let (pair, repeat) = match key {
-        Some(key) => (format!("{key}::text"), "1".to_owned()),
-        None => (compared.clone(), format!("row_number() over (partition by {compared} collate \"C\")")),
-    };
-    let side = |table: &Relation, has: &[Ident]| {
-        let cell =
-            |name: &Ident| if has.contains(name) { format!("{name}::text") } else { "null".to_owned() };
-        format!(
-            "select {pair} as pair, {repeat} as repeat, {compared} as compared, array[{}]::text[] as cells,
-                    row_number() over () as place
-             from {table}",
-            columns.iter().map(cell).join(", ")
-        )
-    };
-    let sql = format!(
-        "select old, new, total from (
-             select o.cells as old, n.cells as new, coalesce(n.place, o.place) as place,
-                    count(*) over kind as total,
-                    row_number() over (kind order by coalesce(n.place, o.place)) as rank
-             from ({}) as o full join ({}) as n using (pair, repeat)
-             where o.compared is distinct from n.compared
-             window kind as (partition by o.place is null, n.place is null)
-         ) as differing where rank <= {SAMPLES} order by old is null, new is null, place",
-        side(&target, present),
-        side(staged, columns),
-    );
+pub(super) fn between(job: &Job<'_>, staged: &Relation, rows: u64, present: &[Column]) -> Result<Changes> {
+    let columns =
+        job.session.columns(staged)?.into_iter().map(|new| Compared::of(new, present)).collect_vec();
+    let key = key_of(job, staged, &columns)?;
+    let sql = differences(&job.relation(), staged, &columns, key);
     let mut changes = Changes {
-        key: key.map(|key| key.as_str().to_owned()),
-        columns: columns.iter().map(|name| name.as_str().to_owned()).collect(),
+        key: key.map(|key| key.name.as_str().to_owned()),
+        columns: columns.iter().map(|column| column.name.as_str().to_owned()).collect(),
         ..Changes::default()
     };
     for (old, new, total) in job.session.fetch::<(Cells, Cells, i64)>(&sql, args![])? {
@@ -68,15 +66,53 @@ pub(super) fn between(
     Ok(changes)
 }
 
+/// The first rows of each kind of change, as their old cells, their new cells and the kind's total.
+fn differences(target: &Relation, staged: &Relation, columns: &[Compared], key: Option<&Compared>) -> String {
+    let common = || columns.iter().enumerate().filter(|(_, column)| column.is_common);
+    let pairing = if let Some(key) = key {
+        format!("{} as pair, 1 as repeat", key.value)
+    } else {
+        let values = || common().map(|(_, column)| column.value.as_str());
+        let (row, alike) = (values().join(", "), values().pad_using(1, |_| "true::int").join(", "));
+        format!("row({row})::text as pair, row_number() over (partition by {alike}) as repeat")
+    };
+    let side = |table: &Relation| {
+        let cell = |(at, column): (usize, &Compared)| {
+            format!("{} as c{at}", if column.is_common || table == staged { &column.value } else { "null" })
+        };
+        let cells = columns.iter().enumerate().map(cell).join(", ");
+        format!("select {pairing}, row_number() over () as place, {cells} from {table}")
+    };
+    let cells = |side: &str| {
+        let texts = (0..columns.len()).map(|at| format!("{side}.c{at}::text")).join(", ");
+        format!("case when {side}.place is not null then array[{texts}] end")
+    };
+    let differs = common().map(|(at, _)| format!(" or o.c{at} is distinct from n.c{at}")).join("");
+    format!(
+        "select old, new, total from (
+             select old, new, place, count(*) over kind as total, row_number() over (kind order by place) as rank
+             from (select {} as old, {} as new, coalesce(n.place, o.place) as place
+                   from ({}) as o full join ({}) as n using (pair, repeat)
+                   where o.place is null or n.place is null{differs} offset 0) as differing
+             window kind as (partition by old is null, new is null)
+         ) as ranked where rank <= {SAMPLES} order by old is null, new is null, place",
+        cells("o"),
+        cells("n"),
+        side(target),
+        side(staged),
+    )
+}
+
 /// A column with a `unique` test, or else the first one, if it does tell the rows of both tables apart.
-fn key_of<'a>(job: &Job<'_>, staged: &Relation, common: &[&'a Ident]) -> Result<Option<&'a Ident>> {
+fn key_of<'a>(job: &Job<'_>, staged: &Relation, columns: &'a [Compared]) -> Result<Option<&'a Compared>> {
     let tests = job.project().tests_of(job.node.id).filter_map(|test| test.generic_test());
     let unique = tests.filter(|test| test.name == "unique" && test.attached_to == Some(job.node.id));
     let tested = unique.filter_map(|test| test.column_name.as_deref()).map(Ident::from_sql).collect_vec();
-    for key in common.iter().filter(|name| tested.contains(name)).chain(common.first()).unique() {
-        let is_key = |table: &Relation| {
-            format!("(select count(distinct {key}::text collate \"C\") = count(*) from {table})")
-        };
+    let common = || columns.iter().filter(|column| column.is_common);
+    let candidates = common().filter(|column| tested.contains(&column.name)).chain(common().next());
+    for key in candidates.unique_by(|column| &column.name) {
+        let is_key =
+            |table: &Relation| format!("(select count(distinct {}) = count(*) from {table})", key.value);
         if job
             .session
             .query(&format!("select {} and {}", is_key(staged), is_key(&job.relation())))?

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
-use tidemark_diagnostic::{Diagnostic, Result};
+use tidemark_diagnostic::{Diagnostic, Result, closest};
 use tidemark_report::seed::{MAX_UPLOAD_BYTES, Preview, PreviewColumn, Remark, too_large};
 use tidemark_sheet::{KnownColumn, Options, Table};
-use tidemark_warehouse::{Ident, Isolation, Session, args, swap};
+use tidemark_warehouse::{Isolation, Session, args, swap};
 
 use super::draft::{Clean, Draft};
 use super::{Upload, changes, trial};
@@ -52,6 +52,7 @@ fn work_out(engine: &Engine, upload: &Upload<'_>, preview: &mut Preview) -> Resu
         preview.state = state_of(&job)?;
         let sheet = read(&job.session, &draft, upload)?;
         describe(&job, &sheet, preview)?;
+        preview.remarks.extend(unused_choices(upload, &sheet));
         if draft.is_new {
             spare_stranger(&job)?;
         }
@@ -93,6 +94,17 @@ fn read(session: &Session, draft: &Draft, upload: &Upload<'_>) -> Result<Table> 
         options.known_columns = present.columns.into_iter().map(known).collect();
     }
     Table::read(upload.file, upload.file_name, &options)
+}
+
+/// No error, since a type may have been chosen before another sheet or separator was.
+fn unused_choices<'a>(upload: &'a Upload<'_>, sheet: &'a Table) -> impl Iterator<Item = Remark> {
+    let names = || sheet.columns.iter().map(|column| column.name.as_str());
+    let chosen = upload.choices.types.iter().filter(|(_, data_type)| !data_type.is_empty());
+    chosen.filter(move |(column, _)| !names().contains(&column.as_str())).map(move |(column, data_type)| {
+        let guess =
+            closest(column, names()).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default();
+        Remark::caution(format!("There is no column `{column}` to give the type {data_type}.{guess}"))
+    })
 }
 
 /// A chosen type goes into SQL and into YAML, so it must be the name of a type and nothing else.
@@ -170,10 +182,9 @@ fn rehearse(job: &Job<'_>, sheet: &Table, preview: &mut Preview) -> Result<()> {
         session.batch(&format!("create unlogged table {staged} ({})", shape.definitions()))?;
         let rows = load::fill(job, &staged, sheet)?;
         session.batch(&format!("analyze {staged}; set local jit = off"))?;
-        let present = session.columns(&target)?.into_iter().map(|column| column.name).collect_vec();
+        let present = session.columns(&target)?;
         if !present.is_empty() {
-            let columns: Vec<Ident> = shape.0.into_iter().map(|(name, _)| name).collect();
-            preview.changes = Some(changes::between(job, &staged, rows, &columns, &present)?);
+            preview.changes = Some(changes::between(job, &staged, rows, &present)?);
         }
         preview.tests = trial::run_tests(job, &staged);
         Ok(())
