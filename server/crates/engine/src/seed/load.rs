@@ -21,6 +21,10 @@ struct Present {
     /// Triggers, row security, publications or grants on columns.
     has_rules: bool,
     has_referrers: bool,
+    /// By any publication, also one of all tables.
+    is_published: bool,
+    /// Whether a publication can say which row was deleted.
+    has_identity: bool,
 }
 
 const PRESENT: &str = "
@@ -34,7 +38,13 @@ const PRESENT: &str = "
                or exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal)
                or exists (select from pg_publication_rel where prrelid = c.oid)
                or exists (select from pg_attribute where attrelid = c.oid and attacl is not null) as has_rules,
-           exists (select from pg_constraint where confrelid = c.oid and conrelid <> c.oid) as has_referrers
+           exists (select from pg_constraint where confrelid = c.oid and conrelid <> c.oid) as has_referrers,
+           exists (select from pg_publication_tables
+                   where tablename = c.relname and quote_ident(schemaname)::regnamespace = c.relnamespace)
+               as is_published,
+           c.relreplident = 'f' or exists (
+               select from pg_index where indrelid = c.oid
+                 and (indisreplident or (indisprimary and c.relreplident = 'd'))) as has_identity
     from pg_class c where c.oid = to_regclass($1)";
 
 pub(super) fn column_name(node: &Node, column: &tidemark_sheet::Column) -> Ident {
@@ -98,8 +108,12 @@ fn replace(job: &Job<'_>, sheet: &Table) -> Result<u64> {
     if let Some(present) = &present
         && stays(job, present, &shape)?
     {
-        // Unlike `truncate`, this neither holds readers up nor shows them an empty table.
-        session.defer(format!("delete from {target}"));
+        if present.is_published && !present.has_identity {
+            job.swap()?.exclusively(&target, || session.batch(&format!("truncate {target}")))?;
+        } else {
+            // Unlike `truncate`, this neither holds readers up nor shows them an empty table.
+            session.defer(format!("delete from {target}"));
+        }
         return fill(job, &target, sheet);
     }
     let layout = job.layout()?;
@@ -129,7 +143,7 @@ fn stays(job: &Job<'_>, present: &Present, shape: &Shape) -> Result<bool> {
     if !present.is_table {
         return Err(refusal("is not a table"));
     }
-    if !(present.has_indexes || present.has_rules) {
+    if !(present.has_indexes || present.has_rules || present.is_published) {
         return Ok(false);
     }
     // Deleting rows that a foreign key refers to could cascade into another table.
@@ -141,7 +155,7 @@ fn stays(job: &Job<'_>, present: &Present, shape: &Shape) -> Result<bool> {
             "has triggers, row security, column grants or a publication, which a new table would lack",
         ));
     }
-    if job.node.config.indexes().is_empty() {
+    if present.has_indexes && job.node.config.indexes().is_empty() {
         job.log(
             Level::Warn,
             &format!("{} is made anew, without the indexes and checks that were added to it", target.label()),
