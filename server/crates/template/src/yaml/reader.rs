@@ -31,6 +31,7 @@ pub(super) fn read(text: &str, path: &str, quoting: Quoting) -> Result<Document>
         text,
         path,
         quoting,
+        bytes_read: 0,
         anchors: HashMap::new(),
         weight: 0,
         aliased: 0,
@@ -52,6 +53,8 @@ struct Reader<'a> {
     text: &'a str,
     path: &'a str,
     quoting: Quoting,
+    /// Where the last event ended.
+    bytes_read: usize,
     anchors: HashMap<String, Anchored>,
     /// The values read so far, aliases expanded. Long text counts as several.
     weight: usize,
@@ -80,29 +83,40 @@ impl Reader<'_> {
     }
 
     fn next(&mut self) -> Result<Event> {
-        // The parser also panics on a few malformed tags.
-        let parsed = catch_unwind(AssertUnwindSafe(|| self.parser.parse()));
-        parsed
-            .map_err(|_| {
-                self.error(
-                    Position { line: 1, column: 1 },
-                    "invalid YAML: a `!` tag in this file is malformed",
-                )
-            })?
-            .map_err(|error| {
-                let problem = error.problem();
-                let unfinished = problem.contains("end of stream") || problem.contains("expected ':'");
-                let mark =
-                    error.context_mark().filter(|_| unfinished).or(error.problem_mark()).unwrap_or_default();
-                let is_control = |letter: char| letter.is_control() && letter != '\t';
-                let with_control = self.text.lines().position(|line| line.contains(is_control));
-                let at = match with_control.filter(|_| problem.contains("control")) {
-                    Some(index) => Position { line: index + 1, column: 1 },
-                    None => position(mark),
-                };
-                let line = self.text.lines().nth(at.line - 1).unwrap_or_default();
-                self.error(at, format!("invalid YAML: {problem}")).hint(syntax_hint(problem, line))
-            })
+        // The parser also panics on a tag that a comma follows.
+        let parsed =
+            catch_unwind(AssertUnwindSafe(|| self.parser.parse())).map_err(|_| self.malformed_tag())?;
+        let event = parsed.map_err(|error| self.syntax_error(&error))?;
+        self.bytes_read = usize::try_from(event.end_mark.index).unwrap_or_default();
+        Ok(event)
+    }
+
+    /// The parser looks ahead, so the tag lies somewhere past the last event.
+    fn malformed_tag(&self) -> Diagnostic {
+        let rest = self.text.get(self.bytes_read..).unwrap_or_default();
+        let is_culprit = |at: &usize| {
+            let word = rest[*at..].split(|letter: char| letter.is_whitespace() || letter == '"').next();
+            !rest[..*at].ends_with(char::is_alphanumeric)
+                && word.is_some_and(|word| word.contains([',', '%']))
+        };
+        let found = rest.match_indices('!').map(|(at, _)| at).find(is_culprit);
+        let place = Place::at_offset("", self.text, self.bytes_read + found.unwrap_or(0));
+        let at = Position { line: place.line.unwrap_or(1), column: place.column.unwrap_or(1) };
+        self.error(at, "invalid YAML: this `!` tag is malformed").hint(QUOTE_TAG)
+    }
+
+    fn syntax_error(&self, error: &libyaml_safer::Error) -> Diagnostic {
+        let problem = error.problem();
+        let unfinished = problem.contains("end of stream") || problem.contains("expected ':'");
+        let mark = error.context_mark().filter(|_| unfinished).or(error.problem_mark()).unwrap_or_default();
+        let is_control = |letter: char| letter.is_control() && letter != '\t';
+        let with_control = self.text.lines().position(|line| line.contains(is_control));
+        let at = match with_control.filter(|_| problem.contains("control")) {
+            Some(index) => Position { line: index + 1, column: 1 },
+            None => position(mark),
+        };
+        let line = self.text.lines().nth(at.line - 1).unwrap_or_default();
+        self.error(at, format!("invalid YAML: {problem}")).hint(syntax_hint(problem, line))
     }
 
     fn node(&mut self, event: Event, depth: usize) -> Result<Node> {
@@ -166,7 +180,7 @@ impl Reader<'_> {
             Some("int" | "bool" | "null" | "timestamp") => scalar::resolve(text),
             Some(tag) => {
                 let error = self.error(at, format!("the YAML tag {} is not supported", self.quoted(tag)));
-                return Err(error.hint("quote a value that starts with `!`"));
+                return Err(error.hint(QUOTE_TAG));
             }
         };
         Ok(typed.unwrap_or_else(|| Kind::Text(text.into())))
@@ -248,6 +262,7 @@ impl Reader<'_> {
     }
 }
 
+const QUOTE_TAG: &str = "quote a value that starts with `!`";
 const QUOTE_JINJA: &str = "put quotation marks around a value that starts with `{{` or `{%`";
 
 fn syntax_hint(problem: &str, line: &str) -> &'static str {

@@ -66,7 +66,8 @@ fn errors_give_the_line_and_a_fix() {
         ("a: 1\n---\nb: 2", ["a.yml:2", "second YAML document"]),
         ("a: 1\nb: \u{1}", ["a.yml:2", "control character"]),
         ("a: !x 1", ["a.yml:1", "tag"]),
-        ("a: [!<x>,]", ["a.yml", "invalid YAML"]),
+        ("a: [!<x>,]", ["a.yml:1:5", "invalid YAML"]),
+        ("a: é!, b\n# so!, then\nc: [d, !x, e]", ["a.yml:3:8", "quote a value"]),
     ] {
         let error = yaml::parse(text, "a.yml").unwrap_err().to_string();
         assert!(expected.iter().all(|part| error.contains(part)), "{error}");

@@ -120,8 +120,10 @@ impl<'a> Properties<'a> {
 
     fn entry(&self) -> Option<Map> {
         let body = self.text.trim_start_matches('\u{feff}');
+        // The parser panics on a block scalar that ends the input.
+        let ended = format!("{body}\n");
         let mut parser = Parser::new();
-        parser.set_input(body.as_bytes());
+        parser.set_input(ended.as_bytes());
         let events = parser.collect::<Result<Vec<_>, _>>().ok()?.into_iter();
         let mut reader = Reader { events, skipped: self.text.len() - body.len() };
         // The starts of the stream and of the document.
@@ -225,6 +227,18 @@ mod tests {
             properties.remove_type("b").unwrap();
             assert!(properties.text.contains(left), "{}", properties.text);
         }
+    }
+
+    #[test]
+    fn reads_a_file_that_ends_without_a_line_break() {
+        assert_eq!(
+            with_type("seeds:\n- name: fees\n  description: |\n    Per parcel", "zip").unwrap(),
+            "seeds:\n- name: fees\n  config:\n    column_types:\n      zip: text\n  description: |\n    Per parcel"
+        );
+        assert_eq!(
+            with_type("seeds:\n- name: fees\n  config:", "zip").unwrap(),
+            "seeds:\n- name: fees\n  config: {column_types: {zip: text}}"
+        );
     }
 
     #[test]
