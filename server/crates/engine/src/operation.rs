@@ -68,7 +68,9 @@ pub fn render(run: &Run, session: &Session, text: &str) -> Result<String> {
 pub fn first_rows(session: &Session, query: &str, limit: Option<u64>) -> Result<Rows> {
     let query = job::without_terminator(query);
     let limit = limit.map_or("all".into(), |limit| limit.to_string());
-    let sql = format!("select * from (\n{query}\n) shown limit {limit}");
+    let is_plan = query.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("explain"));
+    let sql =
+        if is_plan { query.to_owned() } else { format!("select * from (\n{query}\n) shown limit {limit}") };
     session.rehearse(Isolation::ReadCommitted, || session.table(&sql))
 }
 

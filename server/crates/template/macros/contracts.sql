@@ -32,7 +32,9 @@ select {{ get_column_names() }} from (
   {% do return(formatted) %}
 {% endmacro %}
 
-{% macro default__get_assert_columns_equivalent(sql) %}
+{% macro default__get_assert_columns_equivalent(sql) %}{{ assert_columns_equivalent(sql) }}{% endmacro %}
+
+{% macro assert_columns_equivalent(sql) %}
   {%- set promised = format_columns(get_column_schema_from_query(get_empty_schema_sql(model.columns))) -%}
   {%- set found = format_columns(get_column_schema_from_query(sql, config.get('sql_header'))) -%}
   {%- if promised | sort(attribute='name') != found | sort(attribute='name') -%}
@@ -40,7 +42,9 @@ select {{ get_column_names() }} from (
   {%- endif -%}
 {% endmacro %}
 
-{% macro default__get_table_columns_and_constraints() -%}
+{% macro default__get_table_columns_and_constraints() %}{{ table_columns_and_constraints() }}{% endmacro %}
+
+{% macro table_columns_and_constraints() -%}
   ({{ (_column_definitions(model.columns) + _table_constraints(model.constraints or [])) | join(',\n') }})
 {%- endmacro %}
 

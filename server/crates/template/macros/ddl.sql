@@ -136,17 +136,26 @@ create materialized view if not exists {{ relation.render() }} as
   drop index if exists {{ adapter.quote(relation.schema) }}.{{ adapter.quote(index_name) }}
 {%- endmacro %}
 
+{% macro postgres_escape_comment(comment) %}{{ _sql_literal(comment) }}{% endmacro %}
+
+{# The documented columns that the relation has, under the names that it has for them. #}
+{% macro validate_doc_columns(relation, column_dict, existing_column_names) %}
+  {% set present = {} %}
+  {% for written, column in column_dict.items() %}
+    {% set name = written if column.quote or written in existing_column_names else written | lower %}
+    {% if name in existing_column_names %}{% do present.update({name: column}) %}{% endif %}
+  {% endfor %}
+  {% do return(present) %}
+{% endmacro %}
+
 {% macro default__alter_relation_comment(relation, relation_comment) -%}
   comment on {{ _kind(relation) }} {{ relation.render() }} is {{ _sql_literal(relation_comment) }};
 {%- endmacro %}
 
 {% macro default__alter_column_comment(relation, column_dict) %}
   {%- set existing = get_list_of_column_names(adapter.get_columns_in_relation(relation)) -%}
-  {%- for written, column in column_dict.items() -%}
-    {%- set name = written if column.quote or written in existing else written | lower -%}
-    {%- if name in existing %}
-      comment on column {{ relation.render() }}.{{ adapter.quote(name) }} is {{ _sql_literal(column.description) }};
-    {%- endif -%}
+  {%- for name, column in validate_doc_columns(relation, column_dict, existing).items() %}
+    comment on column {{ relation.render() }}.{{ adapter.quote(name) }} is {{ _sql_literal(column.description) }};
   {%- endfor -%}
 {% endmacro %}
 

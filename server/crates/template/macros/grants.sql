@@ -2,6 +2,8 @@
 
 {% macro default__copy_grants() %}{% do return(false) %}{% endmacro %}
 
+{% macro default__support_multiple_grantees_per_dcl_statement() %}{% do return(true) %}{% endmacro %}
+
 {# Only a relation that was kept can have privileges left over. #}
 {% macro should_revoke(existing_relation, full_refresh_mode=true) %}
   {% do return(true if existing_relation and (not full_refresh_mode or copy_grants()) else false) %}

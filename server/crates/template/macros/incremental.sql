@@ -32,6 +32,10 @@ where ({{ key }}) in (select {{ key }} from {{ source }} as DBT_INTERNAL_SOURCE)
   {{- adapter.dispatch('get_merge_sql', 'dbt')(target, source, unique_key, dest_columns, predicates or incremental_predicates) -}}
 {% endmacro %}
 
+{% macro default__get_merge_unique_key_match(source_unique_key, target_unique_key) %}
+  {{- equals(source_unique_key, target_unique_key) -}}
+{% endmacro %}
+
 {% macro default__get_merge_sql(target, source, unique_key, dest_columns, incremental_predicates=none) %}
 {%- set columns = get_quoted_csv(get_list_of_column_names(dest_columns)) %}
 {%- set updated = get_merge_update_columns(config.get('merge_update_columns'), config.get('merge_exclude_columns'), dest_columns) %}

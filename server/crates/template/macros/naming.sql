@@ -22,23 +22,23 @@
   {{ custom_alias_name | trim if custom_alias_name else node.name }}
 {%- endmacro %}
 
-{# Shortens the name if the suffix would not fit otherwise. #}
-{% macro _with_suffix(relation, suffix) %}
-  {% set room = relation.relation_max_name_length() - suffix | length %}
+{# Shortens the name if the suffix would not fit otherwise. `dstring` adds the time to the suffix. #}
+{% macro postgres__make_relation_with_suffix(base_relation, suffix, dstring=false) %}
+  {% set suffix = suffix ~ (modules.datetime.datetime.now().strftime('%H%M%S%f') if dstring) %}
+  {% set room = base_relation.relation_max_name_length() - suffix | length %}
   {% if room < 0 %}{% do exceptions.raise_compiler_error('the suffix `' ~ suffix ~ '` is too long for a name') %}{% endif %}
-  {% do return(relation.replace_path(identifier=relation.identifier[:room] ~ suffix)) %}
+  {% do return(base_relation.replace_path(identifier=base_relation.identifier[:room] ~ suffix)) %}
 {% endmacro %}
 
 {% macro default__make_intermediate_relation(base_relation, suffix='__dbt_tmp') %}
-  {% do return(_with_suffix(base_relation, suffix)) %}
+  {% do return(dbt.postgres__make_relation_with_suffix(base_relation, suffix)) %}
 {% endmacro %}
 
 {% macro default__make_backup_relation(base_relation, backup_relation_type, suffix='__dbt_backup') %}
-  {% do return(_with_suffix(base_relation, suffix).incorporate(type=backup_relation_type)) %}
+  {% do return(dbt.postgres__make_relation_with_suffix(base_relation, suffix).incorporate(type=backup_relation_type)) %}
 {% endmacro %}
 
 {# A temporary table has no schema, and a session may make several for one relation. #}
 {% macro default__make_temp_relation(base_relation, suffix='__dbt_tmp') %}
-  {% set stamp = modules.datetime.datetime.now().strftime('%H%M%S%f') %}
-  {% do return(_with_suffix(base_relation, suffix ~ stamp).replace_path(database=none, schema=none)) %}
+  {% do return(dbt.postgres__make_relation_with_suffix(base_relation, suffix, true).replace_path(database=none, schema=none)) %}
 {% endmacro %}

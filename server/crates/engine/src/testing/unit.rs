@@ -86,7 +86,12 @@ fn both_sides(job: &Job<'_>, test: &UnitTest, actual: &str) -> Result<Rows> {
             fixture::select_rows(rows, &columns, "the model")?
         }
     };
-    let names: String = columns.iter().flat_map(|column| [", ".into(), column.name.to_string()]).collect();
+    // `24 hours` equals `1 day`, but is not spelt like it.
+    let selected = |Column { name, data_type, .. }: &Column| match data_type.as_str() {
+        "interval" => format!(", justify_interval({name}) as {name}"),
+        _ => format!(", {name}"),
+    };
+    let names: String = columns.iter().map(selected).collect();
     job.session.query(&format!(
         "select true{names} from (\n{actual}\n) actual\nunion all\nselect false{names} from (\n{expected}\n) expected"
     ))
@@ -124,6 +129,7 @@ fn canonical(cell: Option<&str>, field: &Field) -> String {
             json.to_string()
         }),
         "text" => format!("{text:?}"),
+        _ if text == "NULL" => format!("{text:?}"),
         _ => text.into(),
     }
 }

@@ -110,10 +110,8 @@ pub(super) struct Response {
 
 impl Response {
     fn of(sql: &str, result: &QueryResult) -> Value {
-        let verb = sql
-            .split(|letter: char| !letter.is_alphabetic())
-            .find(|word| !word.is_empty())
-            .unwrap_or_default();
+        let verb =
+            after_comments(sql).split(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
         let code = if result.columns.is_empty() { verb.to_uppercase() } else { "SELECT".to_owned() };
         let rows = result.rows_affected.max(result.rows.len() as u64);
         value::object(Self {
@@ -121,6 +119,17 @@ impl Response {
             code: code.into(),
             rows_affected: rows.into(),
         })
+    }
+}
+
+fn after_comments(mut sql: &str) -> &str {
+    loop {
+        sql = sql.trim_start();
+        let comment = |(start, end)| Some(sql.strip_prefix(start)?.split_once(end)?.1);
+        match [("--", "\n"), ("/*", "*/")].into_iter().find_map(comment) {
+            Some(rest) => sql = rest,
+            None => return sql,
+        }
     }
 }
 

@@ -35,7 +35,10 @@ pub(super) const ALL: &[(&str, Builtin)] = &[
         let [text, default] = call.bind(["string", "default"])?;
         Ok(value::parse_json(text.text()?).unwrap_or_else(|| default.or(())))
     }),
-    ("toyaml", to_yaml),
+    ("toyaml", |call| {
+        let [data, _, sort_keys] = call.bind(["value", "default", "sort_keys"])?;
+        yaml::write(data.required()?, sort_keys.flag()).map(Value::from)
+    }),
     ("fromyaml", |call| {
         let [text, default] = call.bind(["value", "default"])?;
         let document = text.required()?.as_str().and_then(|text| yaml::parse(text, "").ok());
@@ -98,15 +101,6 @@ fn env_var(call: &Call) -> Result<Value> {
         secrets::register(&text);
     }
     Ok(text.as_ref().into())
-}
-
-fn to_yaml(call: &Call) -> Result<Value> {
-    let [data, default, sort_keys] = call.bind(["value", "default", "sort_keys"])?;
-    let mut data = value::to_json(data.required()?)?;
-    if sort_keys.flag() {
-        data.sort_all_objects();
-    }
-    Ok(serde_yaml::to_string(&data).map_or_else(|_| default.or(()), Value::from))
 }
 
 fn zip(call: &Call) -> Result<Value> {

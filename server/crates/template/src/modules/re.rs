@@ -69,15 +69,19 @@ enum Reach {
 struct Pattern {
     text: String,
     flags: u32,
+    /// Lets `$` match before a last line break too. That is slower, so only such a text asks for it.
+    ends_in_break: bool,
 }
 
 impl Pattern {
     fn of(pattern: Argument, flags: Argument) -> Result<Self> {
         match pattern.get().and_then(value::downcast::<Self>) {
             Some(compiled) => Ok(compiled.clone()),
-            None => {
-                Ok(Self { text: pattern.text()?.to_owned(), flags: flags.optional_integer()?.unwrap_or(0) })
-            }
+            None => Ok(Self {
+                text: pattern.text()?.to_owned(),
+                flags: flags.optional_integer()?.unwrap_or(0),
+                ends_in_break: false,
+            }),
         }
     }
 
@@ -119,6 +123,10 @@ impl Pattern {
                         continue;
                     }
                 },
+                ('$', None) if self.ends_in_break => {
+                    body.push_str(r"(?:$|(?=\n\z))");
+                    continue;
+                }
                 ('[', None) => {
                     class_start = Some(body.len() + 1);
                     None
@@ -173,19 +181,24 @@ struct Match {
 
 /// At most `limit` matches; zero means all.
 fn matches(pattern: Pattern, reach: Reach, text: Argument, limit: usize) -> Result<Vec<Match>> {
-    let (regex, text) = (pattern.regex(reach)?, Arc::<str>::from(text.text()?));
+    let text = Arc::<str>::from(text.text()?);
+    let regex = Pattern { ends_in_break: text.ends_with('\n'), ..pattern }.regex(reach)?;
     limits::allow_items(text.len())?;
-    let found =
-        regex.captures_iter(&*text).take(if limit == 0 { usize::MAX } else { limit }).map(|captures| {
-            limits::spend(4)?;
-            let groups = captures
-                .context("the regular expression gave up")?
-                .iter()
-                .map(|group| Some(group?.range()))
-                .collect();
-            Ok(Match { regex: regex.clone(), text: text.clone(), groups })
-        });
-    found.collect()
+    // The library's own iterator passes over an empty match that follows another, which Python keeps.
+    let (mut all, mut from) = (Vec::new(), 0);
+    while from <= text.len()
+        && (limit == 0 || all.len() < limit)
+        && let Some(captures) =
+            regex.captures_from_pos(&*text, from).context("the regular expression gave up")?
+    {
+        limits::spend(4)?;
+        let groups = captures.iter().map(|group| Some(group?.range())).collect();
+        let found = Match { regex: regex.clone(), text: text.clone(), groups };
+        let Range { start, end } = found.whole();
+        from = if start < end { end } else { end + text[end..].chars().next().map_or(1, char::len_utf8) };
+        all.push(found);
+    }
+    Ok(all)
 }
 
 fn find_one(call: &Call, reach: Reach) -> Result<Value> {

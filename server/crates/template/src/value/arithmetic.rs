@@ -35,10 +35,8 @@ impl Arithmetic {
             (Self::Remainder, Some(pattern), _) => printf(pattern, right).map(Value::from),
             (Self::Multiply, ..) if is_repeatable(left) && as_integer(right).is_some() => repeat(left, right),
             (Self::Multiply, ..) if is_repeatable(right) && as_integer(left).is_some() => repeat(right, left),
-            _ => match (self, downcast::<Set>(left), downcast::<Set>(right)) {
-                (Self::Subtract, Some(first), Some(second)) => Ok(first.without(second)),
-                _ => self.apply_to_numbers(left, right),
-            },
+            (Self::Subtract, ..) if are_sets(left, right) => Set::difference(left, right),
+            _ => self.apply_to_numbers(left, right),
         }
     }
 
@@ -132,6 +130,12 @@ impl Arithmetic {
         }
         error
     }
+}
+
+/// A dict's keys or items count as a set, and make one of the other operand too.
+fn are_sets(left: &Value, right: &Value) -> bool {
+    let names = [left, right].map(type_name);
+    names == ["set", "set"] || names.iter().any(|name| matches!(*name, "dict_keys" | "dict_items"))
 }
 
 fn is_repeatable(value: &Value) -> bool {

@@ -33,8 +33,8 @@ impl Set {
         self.0.read().clone()
     }
 
-    pub fn without(&self, other: &Self) -> Value {
-        set(&self.snapshot() - &other.snapshot())
+    pub fn difference(left: &Value, right: &Value) -> Result<Value> {
+        Ok(set(&keys(left)? - &keys(right)?))
     }
 
     /// A subset is less than its superset.

@@ -3,8 +3,8 @@
 use minijinja::Value;
 use tidemark_diagnostic::Result;
 
-use super::{Sequence, downcast, format, items, join, list, slice, tuple, type_name};
-use crate::{Call, limits};
+use super::{Sequence, downcast, entries, format, items, join, list, slice, tuple, type_name};
+use crate::{Args, Call, limits};
 
 /// The methods that can be named without being called.
 pub(super) const METHODS: &[&str] = &[
@@ -71,6 +71,11 @@ pub(super) fn method(text: &str, name: &str, call: &Call) -> Result<Option<Value
         }
         "ljust" | "rjust" | "center" | "zfill" => pad(text, name, call)?.into(),
         "format" => format::str_format(text, &call.args)?.into(),
+        "format_map" => {
+            let entries = entries(call.only("mapping")?.required()?)?.into_iter();
+            let named = entries.filter_map(|(name, value)| Some((name.to_str()?, value))).collect();
+            format::str_format(text, &Args { named, ..Args::default() })?.into()
+        }
         "isascii" => text.is_ascii().into(),
         _ => return Ok(classify(text, name).map(Value::from)),
     }))

@@ -5,6 +5,7 @@
 
 mod reader;
 mod scalar;
+mod writer;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Result};
 
+pub(crate) use self::writer::write;
 use crate::{modules, value};
 
 /// Reads one YAML document. `path` names it in errors. Empty text gives a null root.

@@ -18,7 +18,7 @@ pub(super) enum Role {
         index: usize,
         data_type: &'static str,
     },
-    /// A table's `rows` or `columns`.
+    /// A table's `rows`, `columns` or groups.
     Collection,
 }
 

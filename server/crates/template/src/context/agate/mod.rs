@@ -7,6 +7,7 @@ mod printing;
 
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Result};
@@ -102,6 +103,17 @@ impl Table {
         value::object(Self { names: pick(&self.names, positions).collect(), rows, ..Self::default() })
     }
 
+    /// A table for each value of a column, in the order in which the values first appear.
+    fn grouped(&self, positions: &[usize]) -> Value {
+        let mut groups: IndexMap<Key, Vec<_>> = IndexMap::new();
+        for row in &self.rows {
+            groups.entry(Key(pick(row, positions).next().into())).or_default().push(row.clone());
+        }
+        let keys = groups.keys().map(|key| key.0.clone()).collect();
+        let values = groups.into_values().map(|rows| self.with_rows(rows)).collect();
+        value::object(Mapped { role: Role::Collection, keys, values })
+    }
+
     fn renamed(&self, names: &Value) -> Value {
         let by_position = value::as_object(names).is_some_and(|names| !names.is_mapping());
         let renamed = self.names.iter().enumerate().map(|(index, old)| {
@@ -184,6 +196,7 @@ impl Object for Table {
                         .collect(),
                 )
             }
+            "group_by" => self.grouped(&self.positions(key.required()?)?),
             "rename" => self.renamed(&call.pick(["column_names"])[0].or(())),
             "print_table" => print(self.printed(call)?)?,
             "print_csv" => print(self.csv()?)?,
@@ -196,6 +209,7 @@ impl Object for Table {
         &[
             "distinct",
             "exclude",
+            "group_by",
             "limit",
             "order_by",
             "print_csv",
