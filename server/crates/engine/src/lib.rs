@@ -24,8 +24,8 @@ use std::time::Duration;
 
 pub use job::{Job, Outcome, Rendering, Stages};
 pub use run::{Defer, Observer, Run, RunOptions, Task, exit_of};
-use tidemark_project::{Node, Project, RelationName, Runtime, Target};
-use tidemark_warehouse::{Relation, Session, Settings, Warehouse};
+use tidemark_project::{Column, Node, Project, RelationName, Runtime, Target};
+use tidemark_warehouse::{Ident, Relation, Session, Settings, Warehouse};
 
 /// Templates may nest deeply, so every thread that renders needs a stack of this size.
 pub const STACK_BYTES: usize = tidemark_template::STACK_SIZE;
@@ -98,4 +98,9 @@ pub fn relation_of(node: &Node) -> Relation {
 
 pub fn relation_named(name: &RelationName) -> Relation {
     Relation::new(name.catalog_schema(), name.catalog_name())
+}
+
+/// A documented column's name in the database.
+fn column_name(column: &Column) -> Ident {
+    if column.quote == Some(true) { Ident::new(&column.name) } else { Ident::from_sql(&column.name) }
 }

@@ -14,6 +14,7 @@ mod options;
 mod profile;
 mod rows;
 mod source;
+mod survey;
 mod table;
 mod workbook;
 

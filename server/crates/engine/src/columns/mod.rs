@@ -16,7 +16,7 @@ use tidemark_project::{Node, NodeId, NodeKind, Project, Reference};
 use tidemark_warehouse::{Ident, Isolation, Session};
 
 use crate::job::runtime;
-use crate::{Engine, Rendering, relation_of};
+use crate::{Engine, Rendering, column_name, relation_of};
 
 /// What is known of one node's columns.
 struct Traced {
@@ -141,10 +141,7 @@ impl ColumnLineage {
         if !known.is_empty() && selected.iter().all(|name| known.contains(name)) {
             return Traced { shape, columns: known, is_complete: true };
         }
-        let documented = node.columns.iter().map(|column| match column.quote {
-            Some(true) => column.name.clone(),
-            _ => Ident::from_sql(&column.name).as_str().to_owned(),
-        });
+        let documented = node.columns.iter().map(|column| column_name(column).as_str().to_owned());
         Traced {
             shape,
             columns: selected.into_iter().chain(known).chain(documented).unique().collect(),

@@ -11,7 +11,7 @@ pub(crate) use database::Adapter;
 pub use outcome::Outcome;
 use parking_lot::Mutex;
 pub use rendering::Rendering;
-pub(crate) use rendering::runtime;
+pub(crate) use rendering::{as_incremental, runtime};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Node, Project, QueryComment, Runtime};
 use tidemark_report::run::{Event, Level};

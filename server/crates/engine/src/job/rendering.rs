@@ -5,9 +5,9 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use tidemark_diagnostic::Result;
 use tidemark_project::{Batch, Flags, Node, Overrides, Reference, RelationName, Runtime};
-use tidemark_warehouse::Session;
+use tidemark_warehouse::{Relation, Session};
 
-use super::Adapter;
+use super::{Adapter, Job};
 use crate::{Run, relation_of};
 
 /// The default renders a node as the run would.
@@ -26,9 +26,7 @@ pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, renderi
     runtime.batch.clone_from(&rendering.batch);
     if rendering.full_refresh {
         runtime.flags = Arc::new(Flags { full_refresh: true, ..(*runtime.flags).clone() });
-        let macros = [("is_incremental".into(), false.into()), ("should_full_refresh".into(), true.into())];
-        runtime.overrides =
-            Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
+        runtime.overrides = Some(as_incremental(false));
     }
     let options = run.options();
     let sample =
@@ -49,6 +47,35 @@ pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, renderi
         }));
     }
     runtime
+}
+
+/// Fixes the answers of the two macros by which a model tells a first build from a later one.
+pub(crate) fn as_incremental(is_incremental: bool) -> Arc<Overrides> {
+    let answers = [("is_incremental", is_incremental), ("should_full_refresh", !is_incremental)];
+    let macros = answers.into_iter().map(|(name, answer)| (name.into(), answer.into())).collect();
+    Arc::new(Overrides { macros, ..Overrides::default() })
+}
+
+impl Job<'_> {
+    /// How templates are to name `table`, which is the job's relation or one staged beside it.
+    pub(crate) fn name_of_staged(&self, table: &Relation) -> RelationName {
+        let mut name = RelationName { identifier: table.name.as_str().into(), ..self.node.relation.clone() };
+        name.quoting.identifier = true;
+        name
+    }
+
+    /// Makes references to the job's node name `table` instead.
+    pub(crate) fn redirect(&self, runtime: &mut Runtime, table: &Relation) {
+        let (node, staged, usual) = (self.node.id, self.name_of_staged(table), runtime.references.take());
+        runtime.references = Some(Arc::new(move |input| {
+            let mut reference =
+                usual.as_ref().map_or_else(|| Ok(Reference::default()), |usual| usual(input))?;
+            if input.id == node {
+                reference.relation = Some(staged.clone());
+            }
+            Ok(reference)
+        }));
+    }
 }
 
 fn deferred(run: &Run, session: &Session, input: &Node) -> Result<Option<RelationName>> {

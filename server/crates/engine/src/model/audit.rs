@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{Flags, Node, NodeKind, Reference};
+use tidemark_project::{Flags, Node, NodeKind};
 use tidemark_report::run::{Level, Status};
 use tidemark_warehouse::{Ident, Relation, args, literal};
 
@@ -118,16 +118,7 @@ impl<'a> Audit<'a> {
         let mut runtime = test.runtime(&Rendering::default())?;
         // The built-in tests then select whole rows, which are the ones worth keeping.
         runtime.flags = Arc::new(Flags { store_failures: true, ..(*runtime.flags).clone() });
-        let (model, usual) = (self.job.node.id, runtime.references.take());
-        let audited = super::name_of_staged(self.job, table);
-        runtime.references = Some(Arc::new(move |input| {
-            let reference = usual.as_ref().map_or_else(|| Ok(Reference::default()), |usual| usual(input))?;
-            Ok(if input.id == model {
-                Reference { relation: Some(audited.clone()), ..reference }
-            } else {
-                reference
-            })
-        }));
+        self.job.redirect(&mut runtime, table);
         test.compile_in(&runtime)
     }
 

@@ -7,7 +7,7 @@ use tidemark_warehouse::dialect::Layout;
 use tidemark_warehouse::swap::scratch_name;
 use tidemark_warehouse::{Field, Ident, Relation, args};
 
-use crate::{Job, relation_named};
+use crate::{Job, column_name, relation_named};
 
 /// Oids of the types that a contract does not tell apart, as in dbt: integers up to four bytes, floats,
 /// strings, and arrays of each.
@@ -41,9 +41,9 @@ impl<'a> Contract<'a> {
         }
         let declared = |column: &'a Column| match column.data_type.as_deref() {
             Some(kind) if settings.alias_types && kind.eq_ignore_ascii_case("string") => {
-                Ok((name_of(column), "text"))
+                Ok((column_name(column), "text"))
             }
-            Some(kind) => Ok((name_of(column), kind)),
+            Some(kind) => Ok((column_name(column), kind)),
             None => {
                 Err(Diagnostic::new(format!("the contract gives no type for the column `{}`", column.name))
                     .hint("add its `data_type`"))
@@ -174,10 +174,6 @@ impl<'a> Contract<'a> {
             columns => format!("references {to} ({})", columns.join(", ")),
         })
     }
-}
-
-fn name_of(column: &Column) -> Ident {
-    if column.quote == Some(true) { Ident::new(&column.name) } else { Ident::from_sql(&column.name) }
 }
 
 fn on_column(constraint: &Constraint) -> Option<String> {

@@ -17,8 +17,7 @@ mod table;
 mod view;
 
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::RelationName;
-use tidemark_warehouse::{Ident, Relation, RelationKind};
+use tidemark_warehouse::{Ident, RelationKind};
 
 use self::audit::Audit;
 pub(crate) use self::clone::clone;
@@ -68,13 +67,6 @@ pub(crate) fn replace_with_query(job: &Job<'_>, kind: RelationKind, query: &str)
         job.session.execute(&format!("create {keyword} {name} as (\n{query}\n)"))
     })?;
     Ok(if kind == RelationKind::View { view::created() } else { table::created(rows) })
-}
-
-/// How templates are to name `table`, which is the job's relation or one staged beside it.
-fn name_of_staged(job: &Job<'_>, table: &Relation) -> RelationName {
-    let mut name = RelationName { identifier: table.name.as_str().into(), ..job.node.relation.clone() };
-    name.quoting.identifier = true;
-    name
 }
 
 /// The column that `written` names, unless it is an expression.

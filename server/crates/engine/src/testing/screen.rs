@@ -8,7 +8,7 @@ use tidemark_diagnostic::Result;
 use tidemark_project::{Json, Node, NodeId};
 
 use super::stores_failures;
-use crate::model::overrides;
+use crate::model::{column_named, overrides};
 use crate::{Job, Rendering, RunOptions};
 
 /// PostgreSQL allows 1,664 columns in a result.
@@ -64,10 +64,7 @@ fn check(test: &Node) -> Option<String> {
 }
 
 fn is_name(column: &str) -> bool {
-    match column.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(quoted) => !quoted.contains(['"', '{']),
-        None => column.chars().all(|c| c.is_alphanumeric() || c == '_'),
-    }
+    column_named(column).is_some() && !column.contains('{')
 }
 
 fn plain_text(value: &Json) -> Option<String> {

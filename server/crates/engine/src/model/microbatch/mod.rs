@@ -7,7 +7,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use serde_json::json;
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{Batch, Overrides};
+use tidemark_project::Batch;
 use tidemark_report::run::{Level, Status};
 use tidemark_template::value;
 use tidemark_warehouse::dialect::Layout;
@@ -16,7 +16,8 @@ use tidemark_warehouse::{Relation, args};
 pub(crate) use self::calendar::Calendar;
 use super::audit::Audit;
 use super::incremental::{self, Incremental, Loader};
-use super::{name_of_staged, run_sql_header, table};
+use super::{run_sql_header, table};
+use crate::job::as_incremental;
 use crate::{Job, Outcome, Rendering, Stages};
 
 const MOST_ERRORS_SHOWN: usize = 5;
@@ -157,10 +158,8 @@ impl Microbatch<'_> {
         let mut runtime =
             job.runtime(&Rendering { full_refresh: table.is_none(), batch: Some(batch.clone()) })?;
         let Some(table) = table else { return job.compile_in(&runtime) };
-        let macros = [("is_incremental".into(), true.into()), ("should_full_refresh".into(), false.into())];
-        runtime.overrides =
-            Some(Arc::new(Overrides { macros: macros.into_iter().collect(), ..Overrides::default() }));
-        runtime.names.insert("this".into(), value::object(name_of_staged(job, table).to_relation()));
+        runtime.overrides = Some(as_incremental(true));
+        runtime.names.insert("this".into(), value::object(job.name_of_staged(table).to_relation()));
         job.compile_in(&runtime)
     }
 

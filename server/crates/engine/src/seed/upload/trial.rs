@@ -1,10 +1,8 @@
 //! Runs a seed's tests on rows that are not yet in its table.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use tidemark_diagnostic::Result;
-use tidemark_project::{Node, NodeKind, Project, Quoting, Reference, RelationName};
+use tidemark_project::{Node, NodeKind, Project};
 use tidemark_report::grid::Grid;
 use tidemark_report::run::Status;
 use tidemark_report::seed::TestTrial;
@@ -34,7 +32,7 @@ pub(super) fn run_tests(job: &Job<'_>, staged: &Relation) -> Vec<TestTrial> {
                 Some("It reads a model that is built from this seed, so it runs after the build.".into());
             return trial;
         }
-        match job.session.attempt(|| judge(&job.for_node(test), job.node, staged, &mut trial)) {
+        match job.session.attempt(|| judge(&job.for_node(test), job, staged, &mut trial)) {
             Ok(()) => {}
             Err(error) if error.has_code(sqlstate::UNDEFINED_TABLE) && others().count() > 0 => {
                 trial.message = Some(format!("It cannot run yet: {}.", error.message));
@@ -73,14 +71,9 @@ fn rule_of(project: &Project, test: &Node) -> Option<String> {
     })
 }
 
-fn judge(job: &Job<'_>, seed: &Node, staged: &Relation, trial: &mut TestTrial) -> Result<()> {
-    let quoting = Quoting { identifier: true, ..seed.relation.quoting };
-    let stand_in =
-        RelationName { identifier: staged.name.as_str().to_owned(), quoting, ..seed.relation.clone() };
-    let (mut runtime, seed) = (job.runtime(&Rendering::default())?, seed.id);
-    runtime.references = Some(Arc::new(move |input| {
-        Ok(Reference { relation: (input.id == seed).then(|| stand_in.clone()), ..Reference::default() })
-    }));
+fn judge(job: &Job<'_>, seed: &Job<'_>, staged: &Relation, trial: &mut TestTrial) -> Result<()> {
+    let mut runtime = job.runtime(&Rendering::default())?;
+    seed.redirect(&mut runtime, staged);
     let rows = testing::failing_rows(job.node, &job.compile_in(&runtime)?);
     let outcome = testing::evaluate(job, &rows)?;
     if outcome.status != Status::Pass {
