@@ -10,6 +10,7 @@ use tidemark_report::access::Caller;
 #[cfg(feature = "ssr")]
 use tidemark_report::access::Role;
 use tidemark_report::freshness::{Check, SourceFreshness, Standing};
+use tidemark_report::seed::Dependent;
 
 use crate::dependents::dependent_links;
 use crate::runs::RunButton;
@@ -25,8 +26,16 @@ pub trait Freshness: Send + Sync {
 pub struct SourcePage {
     /// How many of all the project's sources have each standing.
     pub standings: Vec<(Standing, usize)>,
-    /// Worst first. Each names the first nodes at risk, and comes with the number of them all.
-    pub sources: Vec<(SourceFreshness, usize)>,
+    /// Worst first.
+    pub sources: Vec<SourceRow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceRow {
+    pub source: SourceFreshness,
+    /// How many nodes its trouble reaches.
+    pub at_risk: usize,
+    pub first_at_risk: Vec<Dependent>,
 }
 
 impl SourcePage {
@@ -73,7 +82,7 @@ fn overview(found: &SourcePage, page: Query) -> AnyView {
             .into_any();
     }
     let stat = |label, wanted| count_stat(label, found.count(|standing| tone(standing) == wanted), wanted);
-    let rows = found.sources.iter().map(|(source, at_risk)| source_row(source, *at_risk)).collect_view();
+    let rows = found.sources.iter().map(source_row).collect_view();
     view! {
         <div class="stats">
             {stat("Stale or unreadable", Tone::Bad)}
@@ -89,10 +98,10 @@ fn overview(found: &SourcePage, page: Query) -> AnyView {
     .into_any()
 }
 
-fn source_row(source: &SourceFreshness, at_risk: usize) -> AnyView {
+fn source_row(SourceRow { source, at_risk, first_at_risk }: &SourceRow) -> AnyView {
     let latest = source.history.last();
-    let at_risk = (at_risk > 0).then(|| {
-        let links = dependent_links(&source.at_risk, at_risk, &format!("source:{}+", source.name));
+    let at_risk = (*at_risk > 0).then(|| {
+        let links = dependent_links(first_at_risk, *at_risk, &format!("source:{}+", source.name));
         view! { <div class="source-note at-risk"><span class="muted">"At risk"</span>{links}</div> }
     });
     let notes =

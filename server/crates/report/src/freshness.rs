@@ -4,7 +4,6 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::run::Status;
-use crate::seed::Dependent;
 
 /// The ages, in seconds, past which a source is late and stale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -107,8 +106,6 @@ pub struct SourceFreshness {
     pub standing: Standing,
     /// The latest checks, oldest first.
     pub history: Vec<Check>,
-    /// The models, snapshots and exposures below a source that is in trouble.
-    pub at_risk: Vec<Dependent>,
 }
 
 /// A span of seconds in its two largest units, such as `3 h 20 min`.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tidemark_app::Problem;
 use tidemark_diagnostic::Result;
 use tidemark_diagnostic::secrets::mask;
-use tidemark_engine::{compare, relation_of};
+use tidemark_engine::{compare, freshness, relation_of};
 use tidemark_project::{Project, Selection};
 use tidemark_report::compare::{ComparedModel, Tally};
 use tidemark_report::freshness::{SourceFreshness, Standing};
@@ -135,8 +135,8 @@ pub struct Source {
     at_risk: Vec<String>,
 }
 
-impl From<SourceFreshness> for Source {
-    fn from(source: SourceFreshness) -> Self {
+impl Source {
+    fn of(project: &Project, source: SourceFreshness) -> Self {
         let latest = source.history.last();
         Self {
             standing: match source.standing {
@@ -152,7 +152,7 @@ impl From<SourceFreshness> for Source {
             loaded_at: latest.and_then(|check| check.loaded_at),
             warn_after_seconds: source.limits.warn_after,
             error_after_seconds: source.limits.error_after,
-            at_risk: source.at_risk.into_iter().map(|node| node.unique_id).collect(),
+            at_risk: freshness::at_risk(project, &source).into_iter().map(|node| node.unique_id).collect(),
             unique_id: source.unique_id,
         }
     }
@@ -161,7 +161,14 @@ impl From<SourceFreshness> for Source {
 /// Read the freshness of every source
 #[utoipa::path(get, path = "/api/v1/freshness", responses((status = OK, description = "Worst first", body = [Source])))]
 pub async fn read_freshness(state: Server) -> Answer<Vec<Source>> {
-    Ok(Json(ask(&state, State::source_freshness).await?.into_iter().map(Source::from).collect()))
+    let read = |state: &State| -> Result<_> {
+        let engine = state.workspace.engine();
+        Ok(freshness::latest(&engine)?
+            .into_iter()
+            .map(|source| Source::of(&engine.project, source))
+            .collect())
+    };
+    Ok(Json(ask(&state, read).await?))
 }
 
 #[derive(Serialize, ToSchema)]

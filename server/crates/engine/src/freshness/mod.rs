@@ -5,7 +5,7 @@ mod overview;
 
 pub use artifact::write_sources_json;
 use chrono::{DateTime, TimeDelta, Utc};
-pub use overview::{latest, record, with_history};
+pub use overview::{at_risk, latest, record, with_history};
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Freshness, Node, Threshold};
 use tidemark_report::freshness::{Check, Limits, span};

@@ -3,9 +3,10 @@
 use chrono::Utc;
 use itertools::Itertools;
 use tidemark_diagnostic::Result;
-use tidemark_project::{Node, NodeKind};
+use tidemark_project::{Node, NodeKind, Project};
 use tidemark_report::freshness::{Check, SourceFreshness, Standing};
 use tidemark_report::run::{NodeResult, Status};
+use tidemark_report::seed::Dependent;
 use tidemark_store::Store;
 
 use crate::Engine;
@@ -32,20 +33,20 @@ pub fn record(engine: &Engine, results: &[NodeResult]) -> Result<()> {
     Store::open(&engine.session())?.add_freshness_checks(&engine.project.target().name, &checks)
 }
 
-/// Every source, worst first, with only its latest check and without what is at risk.
+/// Every source, worst first, with only its latest check.
 pub fn latest(engine: &Engine) -> Result<Vec<SourceFreshness>> {
     sources(engine, 1)
 }
 
 /// Every source, worst first.
 pub fn with_history(engine: &Engine) -> Result<Vec<SourceFreshness>> {
-    let mut sources = sources(engine, CHARTED_CHECKS)?;
-    for source in sources.iter_mut().filter(|source| source.standing.is_trouble()) {
-        if let Some(node) = engine.project.by_unique_id(&source.unique_id) {
-            source.at_risk = crate::seed::dependents(&engine.project, node);
-        }
-    }
-    Ok(sources)
+    sources(engine, CHARTED_CHECKS)
+}
+
+/// The models, snapshots and exposures below a source, if it is in trouble.
+pub fn at_risk(project: &Project, source: &SourceFreshness) -> Vec<Dependent> {
+    let node = project.by_unique_id(&source.unique_id).filter(|_| source.standing.is_trouble());
+    node.map(|node| crate::seed::dependents(project, node)).unwrap_or_default()
 }
 
 fn sources(engine: &Engine, checks_each: i64) -> Result<Vec<SourceFreshness>> {
@@ -66,7 +67,6 @@ fn sources(engine: &Engine, checks_each: i64) -> Result<Vec<SourceFreshness>> {
             limits,
             standing: Standing::of(limits, history.last(), now),
             history,
-            at_risk: Vec::new(),
         }
     };
     Ok(nodes
