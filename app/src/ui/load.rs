@@ -90,7 +90,13 @@ where
 /// The server's answer as JSON, until hydration is over and the element is removed.
 #[cfg(not(feature = "ssr"))]
 fn preloaded(key: &str) -> Option<String> {
-    let answers = js_sys::JSON::parse(&document().get_element_by_id(PRELOADED_ID)?.text_content()?).ok()?;
+    thread_local! {
+        /// Parsed once, however many loads a page has.
+        static ANSWERS: std::cell::OnceCell<Option<wasm_bindgen::JsValue>> = const { std::cell::OnceCell::new() };
+    }
+    let element = document().get_element_by_id(PRELOADED_ID)?;
+    let parse = || js_sys::JSON::parse(&element.text_content()?).ok();
+    let answers = ANSWERS.with(|answers| answers.get_or_init(parse).clone())?;
     js_sys::Reflect::get(&answers, &key.into()).ok()?.as_string()
 }
 
