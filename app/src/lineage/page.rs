@@ -136,17 +136,18 @@ fn legend(colouring: &Colouring) -> AnyView {
 }
 
 fn page_actions(select: Query, scene: Memo<Arc<Scene>>, colouring: Memo<Colouring>) -> AnyView {
+    let disabled = Signal::derive(move || scene.read().graph.nodes.is_empty());
     let has_selector = Memo::new(move |_| !select.get().trim().is_empty());
     let build = move || {
         if !has_selector.get() {
             return view! { <BuildEverything /> }.into_any();
         }
         let command = Signal::derive(move || command_line(["build", "--select", select.get().trim()]));
-        view! { <RunButton command label="Build selection" /> }.into_any()
+        view! { <RunButton command label="Build selection" disabled /> }.into_any()
     };
     let export = move || drop(download(&scene.read_untracked().export(&colouring.read_untracked())));
     view! {
-        <Button icon=Icon::Download on_click=export>"Export SVG"</Button>
+        <Button icon=Icon::Download disabled on_click=export>"Export SVG"</Button>
         {site().is_none().then_some(build)}
     }
     .into_any()
