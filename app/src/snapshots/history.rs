@@ -8,18 +8,11 @@ use super::parts::old_cells;
 use super::server::search_snapshot;
 use crate::ui::{
     Button, Card, Change, DiffRow, DiffTable, Empty, Fact, Field, Icon, Query, Segment, TextInput, Timeline,
-    Tone, cell, format, load, query,
+    Tone, cell, draft_of, format, load, query,
 };
 
 /// The least share of the timeline that a version gets, so that a brief one can still be seen.
 const LEAST_SHARE: f64 = 0.025;
-
-/// Text in a field that follows the address, and goes back into it when its form is sent.
-pub(super) fn draft_of(source: impl Fn() -> String + Send + Sync + 'static) -> RwSignal<String> {
-    let draft = RwSignal::new(untrack(&source));
-    Effect::new(move || draft.set(source()));
-    draft
-}
 
 #[component]
 pub(super) fn HistoryTab(subject: Subject) -> impl IntoView {

@@ -3,13 +3,12 @@
 use leptos::prelude::*;
 use tidemark_report::snapshot::{AsOf, Changes, PAGE_ROWS};
 
-use super::history::draft_of;
 use super::page::Subject;
 use super::parts::{Paging, changes_table, count_filters};
 use super::server::{diff_snapshot, snapshot_as_of};
 use crate::links::{self, encode};
 use crate::ui::{
-    Button, Card, CodeBlock, DataTable, Empty, Field, Icon, Pager, Query, TextInput, format, icon,
+    Button, Card, CodeBlock, DataTable, Empty, Field, Icon, Pager, Query, TextInput, draft_of, format, icon,
     load_later, query,
 };
 

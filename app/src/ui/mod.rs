@@ -35,6 +35,6 @@ pub use status::{Badge, StatusMark, Tone};
 pub use table::{DataTable, Heading, Table, cell};
 pub use task::{Task, task};
 pub use timeline::{Ago, Segment, Timeline};
-pub use url_state::{Query, param, query};
+pub use url_state::{Query, draft_of, param, query};
 
 pub use crate::shell::{use_caller, use_may};

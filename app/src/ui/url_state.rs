@@ -85,6 +85,13 @@ impl Query {
     }
 }
 
+/// Text in a field that follows the address, and goes back into it when its form is sent.
+pub fn draft_of(source: impl Fn() -> String + Send + Sync + 'static) -> RwSignal<String> {
+    let draft = RwSignal::new(untrack(&source));
+    Effect::new(move || draft.set(source()));
+    draft
+}
+
 fn changed_search(search: &str, changes: &[(&str, &str)]) -> String {
     let search = Serializer::new(String::new())
         .extend_pairs(parse(search.as_bytes()).filter(|(name, _)| changes.iter().all(|(key, _)| key != name)))

@@ -4,9 +4,8 @@ mod background;
 mod health;
 mod limits;
 mod logs;
+mod whereabouts;
 
-use std::net::SocketAddr;
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
@@ -15,65 +14,23 @@ use axum::routing::get;
 pub use background::Alarm;
 pub use logs::start_logging;
 use tidemark_diagnostic::Result;
-use tidemark_store::runs::Scope;
-use tidemark_warehouse::Session;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::timeout::RequestBodyTimeoutLayer;
-use url::Url;
 
 use self::background::Background;
+use self::whereabouts::Listening;
 use crate::backend::runs::Workers;
 use crate::backend::{State, access};
-use crate::settings::{LiveSettings, Settings};
+use crate::settings::LiveSettings;
 
 /// How long a client may fall silent in the middle of a request's body.
 const BODY_SILENCE: Duration = Duration::from_secs(30);
 
 /// How long cancelled runs and requests get to undo their work and say so.
 const WIND_DOWN: Duration = Duration::from_secs(10);
-
-#[derive(Default)]
-struct Listening(OnceLock<SocketAddr>);
-
-impl State {
-    /// The served project and target.
-    pub fn scope(&self) -> Scope {
-        let project = self.workspace.engine().project;
-        Scope::new(project.name(), &project.target().name, &project.target().schema)
-    }
-
-    pub fn settings(&self) -> Arc<Settings> {
-        self.shared::<LiveSettings>().get()
-    }
-
-    /// For the server's own brief work, which must not wait behind the pages for a connection.
-    pub fn own_session(&self) -> Session {
-        self.workspace.warehouse().scope().session()
-    }
-
-    pub fn listens_on_loopback(&self) -> bool {
-        self.shared::<Listening>().0.get().is_some_and(|address| address.ip().is_loopback())
-    }
-
-    pub fn public_url(&self) -> Option<Url> {
-        let settings = self.settings();
-        settings
-            .server
-            .url
-            .as_ref()
-            .filter(|_| settings.is_active_on(self.scope().target()))
-            .map(|url| url.0.0.clone())
-    }
-
-    /// What links to this server start with.
-    pub fn public_address(&self) -> String {
-        let listening = || self.shared::<Listening>().0.get().map(|address| format!("http://{address}"));
-        self.public_url().map(|url| url.origin().ascii_serialization()).or_else(listening).unwrap_or_default()
-    }
-}
 
 /// Serves until SIGINT or SIGTERM. `on_ready` is called once both can be heeded.
 pub async fn serve(
