@@ -76,7 +76,7 @@ impl Script {
                 swap.claim(&relation)?;
                 swap.alter(&relation, columns, actions).map(|()| QueryResult::default())
             }
-            (Step::Rename { .. }, Some((relation, _))) => {
+            (Step::Alter { .. }, Some((relation, _))) => {
                 swap.claim(&relation).and_then(|()| self.adapter.query(statement))
             }
             _ => self.adapter.query(statement),

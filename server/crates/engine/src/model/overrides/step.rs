@@ -18,8 +18,8 @@ pub(super) enum Step<'a> {
         keyword: String,
         relation: &'a str,
     },
-    /// A new name or a new schema.
-    Rename {
+    /// Any other change, such as a new name. It locks the relation until the commit.
+    Alter {
         relation: &'a str,
     },
     /// `actions` retype or drop `columns`.
@@ -37,7 +37,6 @@ struct Patterns {
     control: Regex,
     drop: Regex,
     alter: Regex,
-    rename: Regex,
     column: Regex,
     cascade: Regex,
 }
@@ -51,7 +50,6 @@ static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
         control: whole(r"(?:(begin|start)|commit|end)(?:\s+(?:work|transaction))?")?,
         drop: whole(&format!(r"drop{relation}(?:\s+(?:cascade|restrict))?"))?,
         alter: pattern(&format!(r"^{GAP}alter{relation}\s+(.*?);?$"))?,
-        rename: pattern(r"^(?:rename\s+to|set\s+schema)\s")?,
         column: pattern(&format!(
             r"(?:^|,)\s*(?:alter\s+(?:column\s+)?({WORD})\s+(?:set\s+data\s+)?type\s|drop\s+(?:column\s+)?(?:if\s+exists\s+)?({WORD}))"
         ))?,
@@ -72,14 +70,13 @@ impl<'a> Step<'a> {
         }
         if let Some(found) = patterns.alter.captures(statement) {
             let (relation, actions) = (part(&found, 2), part(&found, 3));
-            if patterns.rename.is_match(actions) {
-                return Self::Rename { relation };
-            }
             let column = |found: Captures<'_>| Some(Ident::from_sql(found.get(1).or(found.get(2))?.as_str()));
             let columns = patterns.column.captures_iter(actions).filter_map(column).collect_vec();
-            if !columns.is_empty() {
-                return Self::ChangeColumns { relation, columns, actions };
-            }
+            return if columns.is_empty() {
+                Self::Alter { relation }
+            } else {
+                Self::ChangeColumns { relation, columns, actions }
+            };
         }
         if patterns.cascade.is_match(statement) { Self::Cascade } else { Self::Other }
     }
@@ -87,9 +84,9 @@ impl<'a> Step<'a> {
     /// As the statement writes it.
     pub fn relation(&self) -> Option<&'a str> {
         match self {
-            Self::Drop { relation, .. }
-            | Self::Rename { relation }
-            | Self::ChangeColumns { relation, .. } => Some(relation),
+            Self::Drop { relation, .. } | Self::Alter { relation } | Self::ChangeColumns { relation, .. } => {
+                Some(relation)
+            }
             _ => None,
         }
     }
@@ -106,13 +103,13 @@ mod tests {
         assert_eq!(Step::of(&drop), Step::Drop { keyword: "materialized view".into(), relation });
         assert_eq!(Step::of("\n commit -- now\n"), Step::Commit);
         assert_eq!(Step::of("start transaction;"), Step::Begin);
-        assert_eq!(Step::of("alter view s.a rename to b;"), Step::Rename { relation: "s.a" });
+        assert_eq!(Step::of("alter view s.a rename to b;"), Step::Alter { relation: "s.a" });
         let actions = r#"add n int, alter "A" type text, drop column if exists B cascade"#;
         let columns = vec![Ident::new("A"), Ident::new("b")];
         let alter = format!("alter table t {actions};");
         assert_eq!(Step::of(&alter), Step::ChangeColumns { relation: "t", columns, actions });
         assert_eq!(Step::of("drop table a, b cascade"), Step::Cascade);
-        assert_eq!(Step::of("alter table a rename column b to c"), Step::Other);
+        assert_eq!(Step::of("alter table a add b int"), Step::Alter { relation: "a" });
     }
 
     #[test]
