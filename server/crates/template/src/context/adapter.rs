@@ -26,6 +26,7 @@ const METHODS: &[(&str, Builtin)] = &[
         quote_if(name.text()?, setting.given().is_none_or(Value::is_true))
     }),
     ("verify_database", |_| Ok("".into())),
+    ("build_catalog_relation", |_| Ok(value::none())),
     // Nothing is cached, so there is nothing to tell.
     ("cache_added", |_| Ok("".into())),
     ("cache_dropped", |_| Ok("".into())),

@@ -7,7 +7,7 @@ use indexmap::Equivalent;
 use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Result};
 
-use super::{Dict, Flavor, Number, Sequence, Set, as_object, downcast, items, type_name};
+use super::{Dict, Flavor, Namespace, Number, Sequence, Set, as_object, downcast, items, type_name};
 use crate::limits;
 
 #[derive(Clone, Copy)]
@@ -171,6 +171,9 @@ impl Hash for Key {
                 || items(&self.0).map(|all| all.into_iter().for_each(|item| Self(item).hash(state)));
             // A value too deep to hash is too deep to equal anything.
             limits::deeper_value(hash_items).unwrap_or_default();
+        } else if downcast::<Namespace>(&self.0).is_some() {
+            // Its text may change, and may hold the dict that is locked for this key.
+            0.hash(state);
         } else if let Some(object) = as_object(&self.0) {
             object.text().unwrap_or_default().hash(state);
         }

@@ -132,8 +132,17 @@ pub(crate) fn replace(text: &str, old: &str, new: &str, count: Option<isize>) ->
     Ok(text.replacen(old, new, count))
 }
 
-fn lines(text: &str, keep_ends: bool) -> Vec<&str> {
-    if keep_ends { text.split_inclusive('\n').collect() } else { text.lines().collect() }
+fn lines(mut rest: &str, keep_ends: bool) -> Vec<&str> {
+    let is_break =
+        |letter| matches!(letter, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    let mut lines = Vec::new();
+    while let Some((at, end)) = rest.match_indices(is_break).next() {
+        let next = at + if rest[at..].starts_with("\r\n") { 2 } else { end.len() };
+        lines.push(&rest[..if keep_ends { next } else { at }]);
+        rest = &rest[next..];
+    }
+    lines.extend(Some(rest).filter(|rest| !rest.is_empty()));
+    lines
 }
 
 fn split(text: &str, call: &Call, from_end: bool) -> Result<Value> {
