@@ -109,6 +109,7 @@ impl Invocation {
             warnings: self.warning_policy(project.settings())?,
             writes_files: true,
             prints: flags.print,
+            logs_sql: flags.threshold() == Some(Level::Debug),
         })
     }
 

@@ -37,7 +37,10 @@ pub(crate) struct State {
     /// Set by an error in a transaction, after which PostgreSQL would turn a commit into a rollback.
     pub failure: Option<Diagnostic>,
     comment: Option<Comment>,
+    listener: Option<Listener>,
 }
+
+type Listener = Box<dyn Fn(&str) + Send>;
 
 struct Comment {
     text: String,
@@ -85,6 +88,11 @@ impl Session {
         self.state().comment = Some(Comment { text, append });
     }
 
+    /// Shows `listener` the unprepared statements from now on, as they are sent. It must not use this session.
+    pub fn listen(&self, listener: impl Fn(&str) + Send + 'static) {
+        self.state().listener = Some(Box::new(listener));
+    }
+
     /// Runs any number of statements in one round trip, and returns the result of each.
     pub fn batch(&self, sql: &str) -> Result<Vec<Rows>> {
         if sql.contains('\0') {
@@ -97,6 +105,9 @@ impl Session {
             Some(Comment { text: comment, append: true }) => text.extend([sql, "\n", comment]),
             Some(Comment { text: comment, append: false }) => text.extend([comment, "\n", sql]),
             None => text.push_str(sql),
+        }
+        if let Some(listener) = &state.listener {
+            listener(&text);
         }
         let has_citus = state.failure.is_none() && self.connected(&mut state)?.has_citus;
         let mut results = Vec::new();

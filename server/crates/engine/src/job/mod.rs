@@ -30,6 +30,10 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub(crate) fn new(run: Run, node: &'a Node, session: Session) -> Self {
+        if run.options().logs_sql {
+            let (run, id) = (run.clone(), node.id);
+            session.listen(move |sql| run.log(Level::Debug, Some(run.engine().project.node(id)), sql));
+        }
         Self { node, session, run, compiled: Mutex::default() }
     }
 

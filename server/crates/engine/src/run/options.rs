@@ -27,6 +27,8 @@ pub struct RunOptions {
     pub writes_files: bool,
     /// Whether Jinja's `print` is shown.
     pub prints: bool,
+    /// Whether the statements of each node are logged.
+    pub logs_sql: bool,
 }
 
 /// Nodes that are not selected are read from where another invocation built them.
@@ -53,6 +55,7 @@ impl Default for RunOptions {
             warnings: WarningPolicy::default(),
             writes_files: true,
             prints: true,
+            logs_sql: false,
         }
     }
 }

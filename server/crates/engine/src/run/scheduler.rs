@@ -65,12 +65,16 @@ impl<'a> Scheduler<'a> {
         let threads = self.run.engine().project.target().threads.min(self.plan.steps.len());
         std::thread::scope(|scope| {
             let this = &self;
-            for thread in 2..=threads {
-                // With fewer threads than asked for, the run is only slower.
-                let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-                drop(builder.spawn_scoped(scope, move || this.serve(thread, work)));
+            let start = |thread: &usize| {
+                // Templates see the name as `thread_id`.
+                let builder = std::thread::Builder::new().name(format!("Thread-{thread} (worker)"));
+                let thread = *thread;
+                builder.stack_size(STACK_BYTES).spawn_scoped(scope, move || this.serve(thread, work)).is_ok()
+            };
+            // With fewer threads than asked for, the run is only slower.
+            if (1..=threads).filter(start).count() == 0 {
+                this.serve(1, work);
             }
-            this.serve(1, work);
         });
         self.board.into_inner().results
     }

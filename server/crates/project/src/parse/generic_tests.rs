@@ -136,13 +136,14 @@ impl Parser {
             "model" => {
                 field.fail("a test cannot be given `model`", "it is the node that the test is listed under");
             }
+            // As in dbt, a config that is or gives none is left unset.
             "config" => {
                 let settings = parent.section("config").into_iter().flat_map(Yaml::entries);
                 settings
-                    .filter(|setting| !setting.node.is_null())
+                    .filter(|setting| !setting.json().is_null())
                     .for_each(|setting| written.config.read(setting));
             }
-            key if CONFIG_KEYS.contains(&key) && field.node.is_null() => {}
+            key if CONFIG_KEYS.contains(&key) && field.json().is_null() => {}
             key if CONFIG_KEYS.contains(&key) => written.config.read(field),
             key => drop(written.test.kwargs.insert(key.into(), field.raw())),
         }
