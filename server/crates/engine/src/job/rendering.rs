@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use tidemark_diagnostic::Result;
-use tidemark_project::{Batch, Flags, Node, Overrides, Reference, RelationName, Runtime};
-use tidemark_warehouse::{Relation, Session};
+use tidemark_project::{Batch, Flags, Node, NodeKind, Overrides, Reference, RelationName, Runtime};
+use tidemark_warehouse::{Relation, Session, args};
 
 use super::{Adapter, Job};
 use crate::{Run, relation_of};
@@ -29,8 +29,7 @@ pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, renderi
         runtime.overrides = Some(as_incremental(false));
     }
     let options = run.options();
-    let sample =
-        options.sample.filter(|_| node.is_some_and(|node| node.kind == tidemark_project::NodeKind::Model));
+    let sample = options.sample.filter(|_| node.is_some_and(|node| node.kind == NodeKind::Model));
     let span = match (rendering.batch.as_ref().map(|batch| (batch.start, batch.end)), sample) {
         (Some(batch), Some(sample)) => Some((batch.0.max(sample.0), batch.1.min(sample.1))),
         (batch, sample) => batch.or(sample),
@@ -81,12 +80,19 @@ impl Job<'_> {
 fn deferred(run: &Run, session: &Session, input: &Node) -> Result<Option<RelationName>> {
     let Some(defer) = &run.options().defer else { return Ok(None) };
     let Some(there) = defer.state.relation(input) else { return Ok(None) };
-    let is_deferred = if run.is_selected(input.id) {
-        false
-    } else {
-        defer.favor_state || session.kind_of(&relation_of(input))?.is_none()
-    };
+    let is_deferred =
+        if run.is_selected(input.id) { false } else { defer.favor_state || !exists(session, input)? };
     Ok(is_deferred.then_some(there))
+}
+
+fn exists(session: &Session, node: &Node) -> Result<bool> {
+    let relation = relation_of(node);
+    if node.kind != NodeKind::Function {
+        return Ok(session.kind_of(&relation)?.is_some());
+    }
+    let sql =
+        "select exists (select from pg_proc where proname = $1::name and pronamespace = to_regnamespace($2))";
+    session.fetch_one(sql, args![relation.name.as_str(), relation.schema.to_string()]).map(|(found,)| found)
 }
 
 fn within(input: &Node, (start, end): (DateTime<Utc>, DateTime<Utc>)) -> Option<String> {

@@ -13,7 +13,9 @@ pub(crate) fn clone(job: &Job<'_>) -> Result<Outcome> {
     };
     let options = job.options();
     let state = options.defer.as_ref().map(|defer| &defer.state).or(options.state.as_ref());
-    let Some(original) = state.and_then(|state| state.relation(job.node)) else {
+    let Some(original) =
+        state.filter(|_| job.node.kind.is_refable()).and_then(|state| state.relation(job.node))
+    else {
         return leave(format!("the state has no relation for {}", job.node.label()));
     };
     let target = job.relation();

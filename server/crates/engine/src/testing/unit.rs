@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{FixtureRows, Given, Json, Node, NodeId, Reference, UnitTest};
+use tidemark_project::{FixtureRows, Given, Json, Node, NodeId, NodeKind, Reference, UnitTest};
 use tidemark_report::run::Status;
 use tidemark_warehouse::{Column, Field, Isolation, Rows};
 
@@ -40,8 +40,12 @@ fn model_over_fixtures(job: &Job<'_>, test: &UnitTest) -> Result<String> {
     for given in &test.given {
         fixtures.insert(given.node, given_rows(job, given)?);
     }
+    let usual = runtime.references.take();
     runtime.references = Some(Arc::new(move |input| match fixtures.get(&input.id) {
         Some(query) => Ok(Reference { query: Some(query.clone()), ..Reference::default() }),
+        None if input.kind == NodeKind::Function => {
+            usual.as_ref().map_or_else(|| Ok(Reference::default()), |usual| usual(input))
+        }
         None => Err(Diagnostic::new(format!("the unit test gives no rows for `{}`", input.label()))
             .hint("add it under `given`; `rows: []` will do")),
     }));

@@ -146,7 +146,8 @@ impl Context for Shared {
             }),
             "function" => self.function("function", |context, call| {
                 let function = context.find(Wanted::Function(&arguments::names(call, "function")?))?;
-                Ok(value::object(function.relation.to_relation()))
+                let deferred = context.reference(function)?.relation;
+                Ok(value::object(deferred.as_ref().unwrap_or(&function.relation).to_relation()))
             }),
             "metric" => self.function("metric", |context, call| {
                 let metric = context.find(Wanted::Metric(&arguments::names(call, "metric")?))?;

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use tidemark_diagnostic::{Diagnostic, Place, Result};
 
-use crate::{Json, Node, RelationName};
+use crate::{Json, Node, NodeKind, RelationName};
 
 const MANIFEST: &str = "manifest.json";
 const RUN_RESULTS: &str = "run_results.json";
@@ -117,7 +117,8 @@ impl State {
 
     /// Where that invocation built `node`; `None` if it was new since, or ephemeral.
     pub fn relation(&self, node: &Node) -> Option<RelationName> {
-        let old = self.manifest.as_ref().filter(|_| node.kind.is_refable())?.node(&node.unique_id)?;
+        let is_built = node.kind.is_refable() || node.kind == NodeKind::Function;
+        let old = self.manifest.as_ref().filter(|_| is_built)?.node(&node.unique_id)?;
         (old["config"]["materialized"] != "ephemeral").then_some(RelationName {
             database: old["database"].as_str().unwrap_or_default().into(),
             schema: old["schema"].as_str()?.into(),
