@@ -5,6 +5,7 @@ use std::sync::Arc;
 use minijinja::Value;
 use tidemark_diagnostic::{Diagnostic, Place, Result};
 
+use crate::run::Native;
 use crate::value::{self, Object};
 use crate::{Renderer, Source};
 
@@ -46,8 +47,8 @@ pub(crate) struct Site<'a> {
     pub renderer: &'a Renderer,
     pub source: &'a Source,
     pub offset: usize,
-    /// Whether the template is rendered for its value rather than its text.
-    pub native: bool,
+    /// Present when the template is rendered for its value rather than its text.
+    pub native: Option<&'a Native>,
 }
 
 impl<'a> Call<'a> {

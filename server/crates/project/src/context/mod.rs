@@ -132,10 +132,11 @@ impl YamlScope {
 
 impl Context for YamlScope {
     fn get(&self, name: &str) -> Option<Value> {
-        if name == "doc" {
-            return self.doc.clone();
+        match name {
+            "doc" => self.doc.clone(),
+            "execute" => Some(Value::UNDEFINED),
+            _ => self.globals.get(name, &self.package, &self.globals.runtime, Stage::Yaml),
         }
-        self.globals.get(name, &self.package, &self.globals.runtime, Stage::Yaml)
     }
 }
 

@@ -36,8 +36,8 @@ pub(super) const ALL: &[(&str, Builtin)] = &[
         Ok(value::parse_json(text.text()?).unwrap_or_else(|| default.or(())))
     }),
     ("toyaml", |call| {
-        let [data, _, sort_keys] = call.bind(["value", "default", "sort_keys"])?;
-        yaml::write(data.required()?, sort_keys.flag()).map(Value::from)
+        let [data, default, sort_keys] = call.bind(["value", "default", "sort_keys"])?;
+        Ok(yaml::write(data.required()?, sort_keys.flag())?.map_or_else(|| default.or(()), Value::from))
     }),
     ("fromyaml", |call| {
         let [text, default] = call.bind(["value", "default"])?;

@@ -6,32 +6,34 @@ use tidemark_diagnostic::{Diagnostic, Result};
 
 use super::Filter;
 use crate::value::{self, Flavor, Sequence};
-use crate::{Call, compile};
+use crate::{Call, compile, limits};
 
-pub(super) const FILTERS: &[(&str, Filter)] =
-    &[
-        ("as_text", |value, call| {
-            if call.site.native { value::to_text(value).map(Value::from) } else { Ok(value.clone()) }
-        }),
-        ("as_native", |value, call| if call.site.native { evaluated(value) } else { Ok(value.clone()) }),
-        ("as_bool", |value, call| converted(value, call, ValueKind::Bool, "write True or False")),
-        ("as_number", |value, call| converted(value, call, ValueKind::Number, "write a number")),
-        ("is_list", |value, _| {
-            Ok(value::downcast::<Sequence>(value).is_some_and(|list| list.flavor() == Flavor::List).into())
-        }),
-    ];
+pub(super) const FILTERS: &[(&str, Filter)] = &[
+    ("as_text", |value, call| {
+        if call.site.native.is_some() { value::to_text(value).map(Value::from) } else { Ok(value.clone()) }
+    }),
+    (
+        "as_native",
+        |value, call| if call.site.native.is_some() { evaluated(value) } else { Ok(value.clone()) },
+    ),
+    ("as_bool", |value, call| converted(value, call, ValueKind::Bool, "write True or False")),
+    ("as_number", |value, call| converted(value, call, ValueKind::Number, "write a number")),
+    ("is_list", |value, _| {
+        Ok(value::downcast::<Sequence>(value).is_some_and(|list| list.flavor() == Flavor::List).into())
+    }),
+];
 
 fn converted(value: &Value, call: &Call, kind: ValueKind, hint: &str) -> Result<Value> {
-    if !call.site.native {
-        return Ok(value.clone());
+    let Some(native) = call.site.native else { return Ok(value.clone()) };
+    let result = evaluated(value)?;
+    if result.kind() == kind {
+        return Ok(result);
     }
-    match evaluated(value)? {
-        result if result.kind() == kind => Ok(result),
-        _ if call.renderer().scope().allow_secrets => {
-            Err(Diagnostic::new(format!("the value is not a {kind}")).hint(hint))
-        }
-        _ => Err(Diagnostic::new(format!("`{value}` is not a {kind}")).hint(hint)),
-    }
+    let shown = if call.renderer().scope().allow_secrets { "the value".into() } else { format!("`{value}`") };
+    let error = Diagnostic::new(format!("{shown} is not a {kind}")).hint(hint).at(call.place());
+    let mut unconverted = native.unconverted.lock();
+    unconverted.push((value.clone(), error));
+    limits::spend(unconverted.len()).map(|()| value.clone())
 }
 
 /// The value's text read as a literal, or that text if it is none.

@@ -16,7 +16,7 @@ use tidemark_diagnostic::{Diagnostic, Result};
 
 pub(crate) use self::operation::{Action, Callee, Operation, Passing};
 use crate::compile::Program;
-use crate::{Call, Object, Renderer, limits};
+use crate::{Call, Object, Renderer, limits, value};
 
 /// The name under which operations find their [`Frame`]. No template can spell it.
 const FRAME: &str = "";
@@ -55,7 +55,7 @@ pub(crate) fn template(
 ) -> Result<(String, Option<Value>)> {
     let frame = Arc::new(Frame {
         forgives_undefined: renderer.is_parsing(),
-        printed: native.then(Mutex::default),
+        native: native.then(Native::default),
         ..Frame::new(renderer, program, Program::MAIN, Vec::new())
     });
     let text = frame.run().map_err(|error| match RETURNED.take() {
@@ -64,12 +64,30 @@ pub(crate) fn template(
         }
         None => error,
     })?;
-    let printed = frame.printed.as_ref().map(|printed| std::mem::take(&mut *printed.lock()));
-    let lone = match printed.as_deref() {
-        Some([(value, length)]) if *length == text.len() => Some(value.clone()),
-        _ => None,
-    };
+    let lone = frame.native.as_ref().map(|native| native.lone_value(text.len())).transpose()?.flatten();
     Ok((text, lone))
+}
+
+/// What a render for a value notes on its way.
+#[derive(Default)]
+pub(crate) struct Native {
+    /// Each value printed, and the length of its text.
+    printed: Mutex<Vec<(Value, usize)>>,
+    /// What `as_bool` or `as_number` could not convert. That is an error only if it is the result.
+    pub unconverted: Mutex<Vec<(Value, Diagnostic)>>,
+}
+
+impl Native {
+    fn lone_value(&self, text_length: usize) -> Result<Option<Value>> {
+        let lone = match self.printed.lock().as_slice() {
+            [(value, length)] if *length == text_length => value.clone(),
+            _ => return Ok(None),
+        };
+        match self.unconverted.lock().iter().find(|(value, _)| value::equals(value, &lone)) {
+            Some((_, error)) => Err(error.clone()),
+            None => Ok(Some(lone)),
+        }
+    }
 }
 
 pub(crate) fn macro_body(
@@ -94,8 +112,7 @@ struct Frame {
     forgives_undefined: bool,
     /// The bytes printed so far, apart from short pieces of fixed text.
     written: AtomicUsize,
-    /// In a native render, each value printed and the length of its text.
-    printed: Option<Mutex<Vec<(Value, usize)>>>,
+    native: Option<Native>,
 }
 
 impl Frame {
@@ -108,7 +125,7 @@ impl Frame {
             values,
             forgives_undefined: false,
             written: AtomicUsize::new(0),
-            printed: None,
+            native: None,
         }
     }
 

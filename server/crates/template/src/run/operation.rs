@@ -95,7 +95,7 @@ impl Operation {
                 [subject, ..],
             ) if subject.is_undefined() => self.use_undefined(frame, None),
             (Action::Call(callee, passing), [subject, rest @ ..]) => {
-                let (source, native) = (&frame.program.source, frame.printed.is_some());
+                let (source, native) = (&frame.program.source, frame.native.as_ref());
                 let site = Site { renderer: &frame.renderer, source, offset: self.span.start, native };
                 self.invoke(frame, state, callee, subject, &Call { args: arguments(passing, rest)?, site })
             }
@@ -170,8 +170,8 @@ fn print(frame: &Frame, value: &Value, is_output: bool) -> Result<Value> {
     let text = if value.as_str().is_some() { value.clone() } else { value::to_text(value)?.into() };
     let length = text.as_str().map_or(0, str::len);
     frame.allow_output(length)?;
-    if let Some(printed) = frame.printed.as_ref().filter(|_| is_output) {
-        printed.lock().push((value.clone(), length));
+    if let Some(native) = frame.native.as_ref().filter(|_| is_output) {
+        native.printed.lock().push((value.clone(), length));
     }
     Ok(text)
 }

@@ -9,17 +9,19 @@ use super::scalar;
 use crate::limits;
 use crate::value::{self, Object};
 
-pub(crate) fn write(data: &Value, sort_keys: bool) -> Result<String> {
+/// `None` if it holds something that is not data, such as a relation.
+pub(crate) fn write(data: &Value, sort_keys: bool) -> Result<Option<String>> {
     let mut bytes = Vec::new();
-    let mut writer = Writer { emitter: Emitter::new(), sort_keys, length: 0 };
+    let mut writer = Writer { emitter: Emitter::new(), sort_keys, length: 0, is_data: true };
     writer.emitter.set_output(&mut bytes);
     writer.emit(Event::stream_start(Encoding::Utf8))?;
     writer.emit(Event::document_start(None, &[], true))?;
     writer.value(data)?;
     writer.emit(Event::document_end(true))?;
     writer.emit(Event::stream_end())?;
+    let is_data = writer.is_data;
     drop(writer);
-    String::from_utf8(bytes).context("cannot write YAML")
+    is_data.then(|| String::from_utf8(bytes).context("cannot write YAML")).transpose()
 }
 
 struct Writer<'a> {
@@ -27,6 +29,7 @@ struct Writer<'a> {
     sort_keys: bool,
     /// The bytes of all scalars so far.
     length: usize,
+    is_data: bool,
 }
 
 impl Writer<'_> {
@@ -59,6 +62,8 @@ impl Writer<'_> {
     }
 
     fn scalar(&mut self, data: &Value) -> Result<()> {
+        self.is_data &=
+            data.as_object().is_none() || matches!(value::type_name(data), "date" | "datetime" | "Decimal");
         let text = value::to_text(data)?;
         let looks_typed = || scalar::resolve(&text).is_some() || matches!(&*text, "<<" | "=");
         let needs_quotes = data.kind() == ValueKind::String && looks_typed();

@@ -15,6 +15,8 @@ fn a_yaml_value_keeps_the_type_of_a_lone_expression() {
         ("{{ 1 }}{{ 2 }}", json!("12")),
         (" {{ true }}", json!(" True")),
         ("{% if true %}{{ 'False' | as_bool }}{% endif %}", json!(false)),
+        ("{{ 'dev' == 'dev' | as_bool }}", json!(true)),
+        ("{{ 'x' | as_number }}!", json!("x!")),
         ("{{ '-5' | as_number }}", json!(-5)),
         ("{{ \"{'a': [None]}\" | as_native }}", json!({"a": [null]})),
         ("{{ 'a + b' | as_native }}", json!("a + b")),
