@@ -129,12 +129,12 @@ impl Project {
         self.graph().children(id).map(|child| self.node(child)).filter(|child| child.kind.is_test())
     }
 
-    /// The operations of a phase in the order they run: packages by name, then the root project.
+    /// The operations of a phase in the order they run: the root project, then packages by name.
     pub fn hooks(&self, phase: RunPhase) -> Vec<&Node> {
         let is_in_phase = |node: &&Node| node.operation().is_some_and(|hook| hook.phase == phase);
         let mut hooks: Vec<&Node> = self.nodes().iter().filter(is_in_phase).collect();
         hooks.sort_by_key(|node| {
-            (&*node.package == self.name(), &node.package, node.operation().map(|hook| hook.index))
+            (&*node.package != self.name(), &node.package, node.operation().map(|hook| hook.index))
         });
         hooks
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 use tidemark_diagnostic::Result;
-use tidemark_project::{Json, RunPhase};
+use tidemark_project::{Json, NodeKind, RunPhase};
 use tidemark_report::run::{Event, NodeResult, Status};
 use tidemark_template::{Call, Object, Value, value};
 
@@ -55,7 +55,7 @@ fn ending(run: &Run, results: &[NodeResult]) -> IndexMap<String, Value> {
     let (mut shown, mut schemas) = (Vec::new(), BTreeSet::new());
     for result in results.iter().filter(|result| result.kind != "operation" || result.status.is_failure()) {
         let Some(node) = project.by_unique_id(&result.unique_id) else { continue };
-        if node.kind.is_refable() && result.status == Status::Success {
+        if (node.kind.is_refable() || node.kind == NodeKind::Function) && result.status == Status::Success {
             schemas.insert((&*node.relation.database, &*node.relation.schema));
         }
         let mut fields = artifacts::result_json(result);

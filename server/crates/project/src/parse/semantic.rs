@@ -104,7 +104,11 @@ fn semantic_model(written: &Json) -> Json {
         let own = json!({
             "agg": "sum", "agg_params": null, "non_additive_dimension": null, "agg_time_dimension": null,
         });
-        element(own, measure)
+        let mut filled_in = element(own, measure);
+        filled_in["non_additive_dimension"] = optional(&measure["non_additive_dimension"], |dimension| {
+            filled(json!({"name": "", "window_choice": "min", "window_groupings": []}), dimension)
+        });
+        filled_in
     };
     let dimension = |dimension: &Json| {
         element(

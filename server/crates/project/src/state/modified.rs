@@ -8,7 +8,7 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use super::{Manifest, State, contract};
 use crate::manifest::macros_named_in;
 use crate::select::unknown;
-use crate::{Json, Node, NodeId, NodeKind, Project};
+use crate::{Json, Node, NodeId, NodeKind, Project, python};
 
 const CHECKS: [&str; 10] = [
     "new",
@@ -149,6 +149,18 @@ fn agree(left: &Json, right: &Json) -> bool {
     }
 }
 
+/// dbt records a list of a properties file twice over, and some values as their text.
+fn is_written_alike(new: &Json, old: &Json) -> bool {
+    match (new, old) {
+        (Json::Array(new), Json::Array(old)) => new == old || new.iter().chain(new).eq(old),
+        (Json::Object(ours), Json::Object(theirs)) => {
+            ours.keys().chain(theirs.keys()).all(|key| is_written_alike(&new[key], &old[key]))
+        }
+        (_, Json::String(text)) => python::str(new) == *text,
+        _ => new == old,
+    }
+}
+
 impl Pair<'_> {
     fn same(&self, pointers: &[&str]) -> bool {
         let at = |node: &'_ Json, pointer: &str| node.pointer(pointer).cloned().unwrap_or_default();
@@ -231,7 +243,7 @@ impl Pair<'_> {
             // dbt records the arguments of `config()` in a form of its own, but they are part of the code.
             return self.same_body() || same_rendered();
         }
-        self.new["unrendered_config"][key] == self.old["unrendered_config"][key]
+        is_written_alike(&self.new["unrendered_config"][key], &self.old["unrendered_config"][key])
     }
 
     fn same_config(&self) -> bool {

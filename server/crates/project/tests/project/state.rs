@@ -98,3 +98,18 @@ fn results_and_freshness_select_too() {
     let error = folder.load().select(&against_state(&folder, "state:new")).unwrap_err();
     assert_says(&error.message, &["no manifest.json"]);
 }
+
+#[test]
+fn settings_as_dbt_records_them_are_unchanged() {
+    let properties =
+        |key: &str| format!("models: [{{name: a, config: {{unique_key: [{key}], unlogged: true}}}}]");
+    let folder = Folder::new(&[("models/a.sql", "select 1"), ("models/p.yml", &properties("x, y"))]);
+    let recorded = json!({"unique_key": ["x", "y", "x", "y"], "unlogged": "True"});
+    folder.write(
+        "state/manifest.json",
+        json!({"nodes": {"model.shop.a": {"unrendered_config": recorded}}}).to_string(),
+    );
+    assert_eq!(picked(&folder, "state:modified.configs"), "");
+    folder.write("models/p.yml", properties("x"));
+    assert_eq!(picked(&folder, "state:modified.configs"), "a");
+}
