@@ -1,4 +1,4 @@
-//! The threads that tend the queue, the schedules, the alerts, the history and memory.
+//! The threads that tend the queue, the schedules, the alerts and the history.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,7 +50,6 @@ impl Background {
         background.repeat(state, "schedules", follow_schedules, || std::thread::sleep(TICK))?;
         background.repeat(state, "alerts", alerts::raise_alerts, || std::thread::sleep(TICK))?;
         background.repeat(state, "pruning", prune, || std::thread::sleep(PRUNE_INTERVAL))?;
-        background.repeat(state, "memory", release_memory, || std::thread::sleep(TICK))?;
         Ok(background)
     }
 
@@ -94,13 +93,6 @@ fn follow_schedules(state: &State) -> Result<()> {
         state.workspace.notify();
     }
     fire_due_schedules(state)
-}
-
-/// Left to itself, the allocator keeps most of what a busy minute has freed.
-#[expect(clippy::unnecessary_wraps, reason = "every round has this signature")]
-fn release_memory(_: &State) -> Result<()> {
-    mimalloc::collect(true);
-    Ok(())
 }
 
 fn prune(state: &State) -> Result<()> {

@@ -39,6 +39,9 @@ pub async fn serve(
     state: &State,
     on_ready: impl FnOnce(),
 ) -> Result<()> {
+    // Freed memory goes back at once. After any delay each of the many threads takes its share again, and
+    // the server only ever grows.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let settings = state.shared::<LiveSettings>();
     settings.refresh(state.workspace.root());
     settings.problem().map_or(Ok(()), Err)?;
