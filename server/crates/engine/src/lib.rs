@@ -9,6 +9,7 @@ pub mod columns;
 pub mod compare;
 mod finishing;
 pub mod freshness;
+mod function;
 pub mod housekeeping;
 mod job;
 pub mod model;

@@ -1,14 +1,13 @@
-//! Work that builds no table: macros run by name, queries to look at, and functions.
+//! Work that builds no table: macros run by name, and queries to look at.
 
 use chrono::Utc;
-use itertools::Itertools;
-use tidemark_diagnostic::{Diagnostic, Result};
-use tidemark_project::{Details, Json, Map};
+use tidemark_diagnostic::Result;
+use tidemark_project::Map;
 use tidemark_report::run::{Event, NodeResult, PlannedNode, Status};
 use tidemark_template::value;
-use tidemark_warehouse::{Isolation, Rows, Session, literal};
+use tidemark_warehouse::{Isolation, Rows, Session};
 
-use crate::{Job, Outcome, Rendering, Run, Stages, job};
+use crate::{Rendering, Run, job};
 
 /// Calls `name` or `package.name`. Only the queries that it makes are run, not its text.
 pub fn call_macro(run: &Run, name: &str, arguments: &Map) -> NodeResult {
@@ -72,38 +71,4 @@ pub fn first_rows(session: &Session, query: &str, limit: Option<u64>) -> Result<
     let sql =
         if is_plan { query.to_owned() } else { format!("select * from (\n{query}\n) shown limit {limit}") };
     session.rehearse(Isolation::ReadCommitted, || session.table(&sql))
-}
-
-/// A scalar SQL function, from a file under `functions/`.
-pub(crate) fn create_function(job: &Job<'_>) -> Result<Outcome> {
-    let Details::Semantic(function) = &job.node.details else { return Ok(Outcome::skipped()) };
-    let text = |value: &Json, key: &str| value.get(key).and_then(Json::as_str).map(str::to_owned);
-    let returns = function.fields.get("returns").and_then(|returns| text(returns, "data_type"));
-    let Some(returns) = returns.filter(|_| job.node.config.str("type").is_none_or(|kind| kind == "scalar"))
-    else {
-        return Err(Diagnostic::new("only scalar functions with a declared result can be created")
-            .hint("give `returns: {data_type: …}` in the function's properties"));
-    };
-    let parameter = |argument: &Json| {
-        let default = argument.get("default_value").filter(|default| !default.is_null());
-        let default = default
-            .map(|value| format!("default {}", value.as_str().map_or(value.to_string(), str::to_owned)));
-        [text(argument, "name"), text(argument, "data_type"), default].into_iter().flatten().join(" ")
-    };
-    let arguments = function.fields.get("arguments").and_then(Json::as_array);
-    let parameters = arguments.into_iter().flatten().map(parameter).join(", ");
-    let volatility = match job.node.config.str("volatility") {
-        Some("deterministic") => "immutable",
-        Some("stable") => "stable",
-        _ => "volatile",
-    };
-    job.write_with(Stages { finishing: false, ..Stages::default() }, || {
-        let (name, body) = (job.relation(), literal(&job.compile()?));
-        let sql = format!(
-            "create or replace function {name}({parameters}) returns {returns} {volatility} language sql as {body}"
-        );
-        job.record_statement(&sql)?;
-        job.session.execute(&sql)
-    })?;
-    Ok(Outcome::success("CREATE FUNCTION", None))
 }

@@ -200,7 +200,7 @@ fn perform(task: Task, job: &Job<'_>) -> Result<Outcome> {
         (_, NodeKind::Test) => testing::run_data_test(job),
         (_, NodeKind::UnitTest) => testing::run_unit_test(job),
         (_, NodeKind::Source) => freshness::run(job),
-        (_, NodeKind::Function) => crate::operation::create_function(job),
+        (_, NodeKind::Function) => crate::function::create(job),
         _ => Ok(Outcome { status: Status::NoOp, failures: Some(0), ..Outcome::default() }),
     }
 }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     Column, Compiled, Constraint, ConstraintKind, Details, Fixture, Freshness, Json, Map, Node, NodeKind,
-    Project, Source, UnitTest,
+    Project, Semantic, Source, UnitTest,
 };
 
 /// Writes `"key": value` pairs into a map.
@@ -90,11 +90,8 @@ impl Serialize for Wire<'_> {
                 "url": exposure.url, "meta": node.meta(), "tags": node.tags, "refs": mentions.refs,
                 "sources": mentions.sources, "metrics": mentions.metrics,
             }),
-            Details::Semantic(_) if node.kind != NodeKind::Function => self.semantic(&mut map)?,
+            Details::Semantic(semantic) => self.semantic(&mut map, semantic)?,
             _ => self.built(&mut map)?,
-        }
-        if let Details::Semantic(semantic) = &node.details {
-            semantic.fields.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
         }
         map.end()
     }
@@ -125,6 +122,7 @@ impl Wire<'_> {
             _ => "sha256",
         };
         let is_stored = node.has_relation()
+            || node.kind == NodeKind::Function
             || (node.kind == NodeKind::Test
                 && config.bool("store_failures").unwrap_or_else(|| {
                     self.project.is_some_and(|project| project.options().flags.store_failures)
@@ -156,6 +154,9 @@ impl Wire<'_> {
                 "test_metadata": TestMetadata {
                     name: &test.name, kwargs: &test.kwargs, namespace: test.namespace.as_deref(),
                 },
+            }),
+            Details::Function(function) => put!(map, {
+                "arguments": function.arguments, "returns": function.returns, "overloads": function.overloads,
             }),
             Details::Operation(hook) => put!(map, {"index": hook.index}),
             _ => {}
@@ -242,7 +243,7 @@ impl Wire<'_> {
         Ok(())
     }
 
-    fn semantic<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+    fn semantic<M: SerializeMap>(&self, map: &mut M, semantic: &Semantic) -> Result<(), M::Error> {
         let node = self.node;
         put!(map, {"group": node.group, "refs": node.mentions.refs});
         if node.kind != NodeKind::SemanticModel {
@@ -251,7 +252,7 @@ impl Wire<'_> {
         if node.kind == NodeKind::Metric {
             put!(map, {"meta": node.meta(), "sources": node.mentions.sources, "metrics": Vec::<Json>::new()});
         }
-        Ok(())
+        semantic.fields.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))
     }
 }
 

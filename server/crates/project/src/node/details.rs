@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Constraint, GenericTest, Source, UnitTest};
+use super::{Constraint, Function, GenericTest, Source, UnitTest};
 use crate::{Json, Map};
 
 #[derive(Debug, Clone, Default)]
@@ -19,7 +19,8 @@ pub enum Details {
     Source(Box<Source>),
     Exposure(Box<Exposure>),
     Operation(Operation),
-    /// Metrics, semantic models, saved queries and functions.
+    Function(Box<Function>),
+    /// Metrics, semantic models and saved queries.
     Semantic(Box<Semantic>),
 }
 

@@ -2,6 +2,7 @@
 
 mod column;
 mod details;
+mod function;
 mod generic_test;
 mod relation;
 mod source;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub use column::{Column, Constraint, ConstraintKind};
 pub use details::{Details, Exposure, Model, Operation, Owner, RunPhase, Semantic, Version};
+pub use function::{Argument, Function, Overload, Returns};
 pub use generic_test::GenericTest;
 pub use relation::{Quoting, RelationName};
 use serde::Serialize;
@@ -277,6 +279,14 @@ impl Node {
     pub fn column(&self, name: &str) -> Option<&Column> {
         let exact = self.columns.iter().find(|column| column.name == name);
         exact.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// Its `event_time` as SQL: in quotes if the column, or else its source, asks for them.
+    pub fn event_time(&self) -> Option<String> {
+        let name = self.config.str("event_time")?;
+        let declared = self.columns.iter().find(|column| column.name == name).and_then(|column| column.quote);
+        let is_quoted = declared.or_else(|| self.source()?.quoting.get("column")?.as_bool());
+        Some(if is_quoted == Some(true) { format!("\"{name}\"") } else { name.to_owned() })
     }
 
     pub fn model(&self) -> Option<&Model> {

@@ -50,7 +50,7 @@ impl Parser {
         let mut node = self.file_node(kind, found, &[found.stem()]);
         node.details = match kind {
             NodeKind::Model => Details::Model(Box::default()),
-            NodeKind::Function => Details::Semantic(Box::default()),
+            NodeKind::Function => Details::Function(Box::default()),
             _ => Details::None,
         };
         let text = &*found.file.text;

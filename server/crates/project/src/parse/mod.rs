@@ -7,6 +7,7 @@ mod code;
 mod columns;
 mod docs;
 mod exposures;
+mod functions;
 mod generic_tests;
 mod inventory;
 mod link;
@@ -118,6 +119,7 @@ impl Parser {
     fn nodes(&self, inventory: &Inventory) -> Vec<Node> {
         let drafts = self.drafts(inventory);
         let mut nodes = self.patch(drafts, &inventory.properties);
+        self.absorb_overloads(&mut nodes);
         nodes.extend(self.sources(&inventory.properties));
         let declared = inventory
             .properties

@@ -63,6 +63,7 @@ const ENTRY_KEYS: &[&str] = &[
     "access",
     "arguments",
     "returns",
+    "overloads",
 ];
 
 /// Configs that may stand beside `config:` instead of under it.
@@ -173,7 +174,7 @@ impl Parser {
             node.config = self.config_of(node, &[]);
         }
         if node.kind == NodeKind::Function {
-            node.details = Details::Semantic(Box::new(super::semantic::function(patch.entry)));
+            node.details = Details::Function(Box::new(self.function(patch.entry)));
         }
         if node.kind != NodeKind::Model {
             return;

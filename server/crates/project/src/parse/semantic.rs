@@ -1,4 +1,4 @@
-//! The semantic layer and functions: read into the graph and the manifest, with dbt's defaults filled in.
+//! The semantic layer: read into the graph and the manifest, with dbt's defaults filled in.
 
 use std::collections::HashMap;
 
@@ -179,20 +179,6 @@ fn saved_query(written: &Json, home: &RelationName) -> Json {
         "exports": each(&written["exports"], export),
         "label": written["label"], "metadata": null,
     })
-}
-
-pub(super) fn function(entry: Yaml) -> Semantic {
-    let argument = |argument: &Json| {
-        filled(json!({"name": "", "data_type": "", "description": null, "default_value": null}), argument)
-    };
-    let written = read(entry);
-    if written["returns"]["data_type"].is_null() {
-        entry.fail("this function does not say what it returns", "add `returns: {data_type: …}`");
-    }
-    let returns = filled(json!({"data_type": "", "description": null}), &written["returns"]);
-    Semantic {
-        fields: object(json!({"arguments": each(&written["arguments"], argument), "returns": returns})),
-    }
 }
 
 impl Parser {

@@ -214,6 +214,7 @@ impl Pair<'_> {
                     && self.same_relation()
                     && self.same_persisted_descriptions()
                     && self.same_contract()
+                    && self.same_overloads()
                     && self.same(&[
                         "/fqn",
                         "/latest_version",
@@ -224,6 +225,14 @@ impl Pair<'_> {
                     ])
             }
         }
+    }
+
+    fn same_overloads(&self) -> bool {
+        let count = |node: &Json| node["overloads"].as_array().map_or(0, Vec::len);
+        let parts = ["defined_in", "arguments", "returns", "raw_body"];
+        count(&self.new) == count(&self.old)
+            && (0..count(&self.new))
+                .all(|at| parts.iter().all(|part| self.same(&[&format!("/overloads/{at}/{part}")])))
     }
 
     fn same_body(&self) -> bool {
