@@ -150,6 +150,10 @@ impl Renderer {
         self.0.record.lock().called.values().map(Macro::unique_id).collect()
     }
 
+    pub(crate) fn last_called(&self) -> Option<Macro> {
+        self.0.record.lock().called.values().next_back().cloned()
+    }
+
     /// Takes the messages logged so far by a renderer that has no database.
     pub fn messages(&self) -> Vec<(LogLevel, String)> {
         std::mem::take(&mut self.0.record.lock().messages)

@@ -29,7 +29,9 @@ pub(crate) fn runtime(run: &Run, session: &Session, node: Option<&Node>, renderi
         runtime.overrides = Some(as_incremental(false));
     }
     let options = run.options();
-    let sample = options.sample.filter(|_| node.is_some_and(|node| node.kind == NodeKind::Model));
+    let sample = options
+        .sample
+        .filter(|_| node.is_some_and(|node| matches!(node.kind, NodeKind::Model | NodeKind::Snapshot)));
     let span = match (rendering.batch.as_ref().map(|batch| (batch.start, batch.end)), sample) {
         (Some(batch), Some(sample)) => Some((batch.0.max(sample.0), batch.1.min(sample.1))),
         (batch, sample) => batch.or(sample),
@@ -96,7 +98,7 @@ fn exists(session: &Session, node: &Node) -> Result<bool> {
 }
 
 fn within(input: &Node, (start, end): (DateTime<Utc>, DateTime<Utc>)) -> Option<String> {
-    let column = input.config.str("event_time")?;
+    let column = input.event_time()?;
     let [start, end] = [start, end].map(|moment| moment.format("%Y-%m-%d %H:%M:%S%.f+00:00"));
     Some(format!("{column} >= '{start}' and {column} < '{end}'"))
 }

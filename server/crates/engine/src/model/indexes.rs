@@ -48,7 +48,7 @@ impl Existing {
 /// which finding a row that moved would read every partition.
 pub(super) fn wanted(job: &Job<'_>) -> Result<Vec<Index>> {
     let (node, layout) = (job.node, job.layout()?);
-    let mut indexes = node.config.indexes();
+    let mut indexes = node.config.indexes()?;
     let key = key_parts(node);
     let is_merged_into = node.config.materialized() == "incremental"
         && node.config.str("incremental_strategy") != Some("append");

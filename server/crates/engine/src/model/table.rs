@@ -16,7 +16,7 @@ pub(super) fn build(job: &Job<'_>, layout: &Layout, audit: &Audit<'_>) -> Result
     job.spare_snapshot()?;
     run_sql_header(job)?;
     let is_plain = *layout == Layout::default()
-        && config.indexes().is_empty()
+        && config.indexes().is_ok_and(|indexes| indexes.is_empty())
         && !config.contract().enforced
         && !overrides::is_overridden(job, &CREATING_MACROS);
     if is_plain && let Some(rows) = refill::attempt(job, &sql)? {

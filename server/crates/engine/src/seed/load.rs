@@ -155,7 +155,7 @@ fn stays(job: &Job<'_>, present: &Present, shape: &Shape) -> Result<bool> {
             "has triggers, row security, column grants or a publication, which a new table would lack",
         ));
     }
-    if present.has_indexes && job.node.config.indexes().is_empty() {
+    if present.has_indexes && job.node.config.indexes()?.is_empty() {
         job.log(
             Level::Warn,
             &format!("{} is made anew, without the indexes and checks that were added to it", target.label()),

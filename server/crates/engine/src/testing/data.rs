@@ -1,5 +1,6 @@
 //! A data test: a query for the rows that should not exist.
 
+use serde_json::json;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_project::{Node, NodeKind, Severity, WarningAction};
 use tidemark_report::run::Status;
@@ -59,14 +60,37 @@ pub fn store_failures(job: &Job<'_>, rows: &str) -> Result<()> {
 /// Judges the rows that `rows` selects by the test's thresholds.
 pub fn evaluate(job: &Job<'_>, rows: &str) -> Result<Outcome> {
     let [measure, warn_if, error_if] = rules(job.node);
-    let sql = format!(
-        "select {measure} as failures, {measure} {warn_if} as should_warn, {measure} {error_if} as should_error\n\
-         from (\n{rows}\n) dbt_internal_test"
-    );
+    let sql = if has_own_query(job) {
+        let parts = [("parts", json!([format!("{rows}\n"), measure, warn_if, error_if]))];
+        overrides::call(
+            job,
+            "get_test_sql(parts[0], parts[1], parts[2], parts[3], none)",
+            &job.relation(),
+            parts,
+        )?
+    } else {
+        format!(
+            "select {measure} as failures, {measure} {warn_if} as should_warn, \
+             {measure} {error_if} as should_error\nfrom (\n{rows}\n) dbt_internal_test"
+        )
+    };
     job.record_statement(&sql)?;
     let verdict = job.session.query(&sql)?;
     let failures = verdict.text(0, 0).filter(|_| verdict.rows.len() == 1);
-    judge(job, failures, verdict.is_true(0, 1), verdict.is_true(0, 2))
+    let holds = |at: usize| match verdict.text(0, at).map(str::to_lowercase).as_deref() {
+        Some("t" | "true" | "y" | "yes" | "on") => Ok(true),
+        Some("f" | "false" | "n" | "no" | "off") | None => Ok(false),
+        Some(other) => whole_part(other).map(|number| number != 0).ok_or_else(|| {
+            Diagnostic::new(format!("a threshold came to `{other}`, not to true or false"))
+                .hint("write `warn_if` and `error_if` as comparisons, such as `> 10`")
+        }),
+    };
+    judge(job, failures, holds(1)?, holds(2)?)
+}
+
+/// Whether the project has its own way to turn failing rows into a verdict.
+pub(super) fn has_own_query(job: &Job<'_>) -> bool {
+    overrides::is_overridden(job, &["get_test_sql"])
 }
 
 /// A project's own test materialization leaves the same three values in its `main` statement.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use tidemark_diagnostic::Result;
 use tidemark_project::{Json, Node, NodeId};
 
+use super::data::has_own_query;
 use super::stores_failures;
 use crate::model::{column_named, overrides};
 use crate::{Job, Rendering, RunOptions};
@@ -28,7 +29,9 @@ pub(crate) fn screenable(test: &Node, options: &RunOptions) -> Option<NodeId> {
 
 /// For each test, whether it is known to pass.
 pub(crate) fn screen(tests: &[Job<'_>]) -> Result<Vec<bool>> {
-    let Some(first) = tests.first().filter(|first| overrides::materialization(first).is_none()) else {
+    let is_judged_as_usual =
+        |test: &&Job<'_>| overrides::materialization(test).is_none() && !has_own_query(test);
+    let Some(first) = tests.first().filter(is_judged_as_usual) else {
         return Ok(Vec::new());
     };
     let Some(model) = first.node.generic_test().and_then(|test| test.kwargs.get("model")?.as_str()) else {

@@ -3,8 +3,6 @@
 use serde_json::json;
 use tidemark_diagnostic::{Diagnostic, Place, Result};
 
-use super::Index;
-use crate::document::typed;
 use crate::problems::{Problems, misspelt_key};
 use crate::{Json, python};
 
@@ -146,9 +144,6 @@ pub(super) fn normalize(key: &str, value: Json) -> Result<Json> {
             let number = python::str(&value).trim().parse::<u64>();
             number.map(Json::from).map_err(|_| wrong(key, "a whole number", &value))
         }
-        ("indexes", value) => typed::<Vec<Index>>(value.clone(), key)
-            .map(|_| value)
-            .map_err(|error| error.hint("write `[{'columns': ['id'], 'unique': true, 'type': 'btree'}]`")),
         (_, value) => Ok(value),
     }
 }

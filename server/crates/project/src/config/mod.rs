@@ -9,10 +9,12 @@ use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use tidemark_diagnostic::Result;
 
 use self::defaults::Defaults;
 pub(crate) use self::layer::Layer;
 pub(crate) use self::tree::Tree;
+use crate::document::typed;
 use crate::{Json, Map, NodeKind};
 
 /// Cheap to clone: nodes with the same settings share one value.
@@ -169,8 +171,11 @@ impl Config {
         self.list("post-hook")
     }
 
-    pub fn indexes(&self) -> Vec<Index> {
-        self.list("indexes")
+    /// Checked only when indexes are built, since other adapters give this key other shapes.
+    pub fn indexes(&self) -> Result<Vec<Index>> {
+        self.get("indexes")
+            .map_or(Ok(Vec::new()), |written| typed(written.clone(), "indexes"))
+            .map_err(|error| error.hint("write `[{'columns': ['id'], 'unique': true, 'type': 'btree'}]`"))
     }
 
     fn list<'a, T: Deserialize<'a>>(&'a self, key: &str) -> Vec<T> {

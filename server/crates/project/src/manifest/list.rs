@@ -2,7 +2,7 @@
 
 use crate::{Json, Node, NodeKind, Project};
 
-const DEFAULT_KEYS: [&str; 10] = [
+const DEFAULT_KEYS: [&str; 11] = [
     "name",
     "resource_type",
     "package_name",
@@ -13,13 +13,17 @@ const DEFAULT_KEYS: [&str; 10] = [
     "config",
     "tags",
     "depends_on",
+    "direct_parents",
 ];
 
 impl Project {
     /// One line of `ls --output json`. Empty `keys` gives dbt's default ones;
     /// `config.materialized` reaches inside.
     pub fn ls_json(&self, node: &Node, keys: &[String]) -> Json {
-        let whole = self.node_json(node, None);
+        let mut whole = self.node_json(node, None);
+        if node.kind == NodeKind::Model {
+            whole["direct_parents"] = whole["depends_on"]["nodes"].clone();
+        }
         let asked = keys.iter().flat_map(|keys| keys.split_whitespace());
         let keys = asked.chain(DEFAULT_KEYS.into_iter().filter(|_| keys.is_empty()));
         keys.filter_map(|key| {

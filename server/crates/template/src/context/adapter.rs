@@ -183,8 +183,15 @@ fn dispatch(call: &Call) -> Result<Value> {
         return Err(Diagnostic::new(format!("`{name}` is not dispatched this way"))
             .hint("write adapter.dispatch('macro_name', macro_namespace='package_name')"));
     }
-    let renderer = call.renderer();
-    let found = renderer.library().dispatch(&renderer.scope().package, name, namespace.optional_text()?)?;
+    let (renderer, namespace) = (call.renderer(), namespace.optional_text()?);
+    let from = |package: &str| renderer.library().dispatch(package, name, namespace);
+    // dbt parses a package's test with that package's macros in view, so only the test fails later.
+    let found = from(&renderer.scope().package).or_else(|error| {
+        renderer
+            .last_called()
+            .filter(|_| renderer.is_parsing())
+            .map_or(Err(error), |test| from(test.package()))
+    })?;
     Ok(value::object(found.clone()))
 }
 

@@ -59,7 +59,7 @@ fn complete_until(job: &Job<'_>, calendar: &Calendar) -> Result<Option<DateTime<
     if let Some(until) = built.and_then(|built| built.batches_complete_until) {
         return Ok(Some(until));
     }
-    let column = job.node.config.str("event_time").unwrap_or_default();
+    let column = job.node.event_time().unwrap_or_default();
     let sql = format!("select max({column})::timestamptz from {target} where {column} between $1 and now()");
     // The model need not select its `event_time`, and then there is nothing to go by.
     let newest = job
