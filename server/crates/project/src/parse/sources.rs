@@ -73,7 +73,12 @@ impl Parser {
             let package = &*self.packages[file.package].package.name;
             let replaces =
                 |entry: &Yaml| entry.text("overrides").is_some_and(|overridden| overridden == package);
-            let replacement = replacements.iter().find(|(_, other, entry)| other == name && replaces(entry));
+            let mut rivals = replacements.iter().filter(|(_, other, entry)| other == name && replaces(entry));
+            let replacement = rivals.next();
+            for (_, _, second) in rivals {
+                second
+                    .fail(format!("the source `{name}` is overridden twice"), "keep one of the two entries");
+            }
             let source = Entry { own: *own, replacement: replacement.map(|(_, _, entry)| *entry) };
             let new_tables: Vec<(String, Yaml)> =
                 source.replacement.iter().flat_map(|entry| entry.named_items("tables")).collect();

@@ -195,12 +195,15 @@ impl Reader<'_> {
         let files = self.inventory.files().iter();
         let fixtures =
             files.filter(|found| found.role == Role::Fixture && found.package == self.file.package);
-        let found = fixtures.clone().find(|found| found.stem() == name);
-        found.map(|found| found.file.text.to_string()).ok_or_else(|| {
-            Diagnostic::new(format!("there is no fixture named `{name}`"))
+        match fixtures.clone().filter(|found| found.stem() == name).at_most_one() {
+            Ok(Some(found)) => Ok(found.file.text.to_string()),
+            Ok(None) => Err(Diagnostic::new(format!("there is no fixture named `{name}`"))
                 .hint(format!("add tests/fixtures/{name}.csv"))
-                .suggest(name, fixtures.map(super::inventory::Found::stem))
-        })
+                .suggest(name, fixtures.map(super::inventory::Found::stem))),
+            Err(namesakes) => Err(Diagnostic::new(format!("several fixtures are named `{name}`"))
+                .note(namesakes.map(|found| &found.file.shown_path).join(", "))
+                .hint("rename all but one of them")),
+        }
     }
 }
 

@@ -31,6 +31,22 @@ fn a_broken_file_causes_no_further_errors() {
 }
 
 #[test]
+fn rival_fixtures_and_overrides_are_never_chosen_between() {
+    let test = "unit_tests: [{name: t, model: a, given: [], expect: {format: csv, fixture: rows}}]";
+    let replacement = "sources: [{name: raw, overrides: shop, schema: other}]";
+    let folder = Folder::new(&[
+        ("models/a.sql", "select 1 as n"),
+        ("models/a.yml", test),
+        ("tests/fixtures/new/rows.csv", "n\n1"),
+        ("tests/fixtures/old/rows.csv", "n\n2"),
+        ("models/raw.yml", "sources: [{name: raw, tables: [{name: t}]}]"),
+        ("models/first.yml", replacement),
+        ("models/second.yml", replacement),
+    ]);
+    assert_says(&folder.errors(), &["new/rows.csv", "old/rows.csv", "`raw` is overridden twice"]);
+}
+
+#[test]
 fn each_cycle_is_spelt_out() {
     let folder = Folder::new(&[
         ("models/a.sql", "{{ ref('b') }}"),
