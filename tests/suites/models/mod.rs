@@ -1,5 +1,7 @@
 //! Rebuilds among other sessions and roles. What one session can show is in the YAML cases.
 
+mod located;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;

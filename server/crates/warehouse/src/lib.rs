@@ -8,6 +8,7 @@ mod connection;
 mod copy;
 pub mod dialect;
 mod error;
+mod hints;
 mod names;
 mod pool;
 mod rows;

@@ -67,16 +67,6 @@ impl Session {
         self.open_with(format!("select pg_advisory_xact_lock({})", lock_key(relation)));
     }
 
-    /// For the rest of a transaction that scans and joins whole tables. Compiling its long expressions
-    /// takes more time than it saves, and a hash that spills makes a whole table spill with it.
-    pub fn allow_large_queries(&self) {
-        self.defer("set local jit = off");
-        self.defer("set local parallel_tuple_cost = 0.001");
-        self.defer(
-            "select set_config('work_mem', '128MB', true) where pg_size_bytes(current_setting('work_mem')) < 2 ^ 27",
-        );
-    }
-
     /// A project's own SQL may have ended the transaction with a `commit`. If so, begins another and
     /// takes its locks again.
     pub fn ensure_open(&self) -> Result<()> {

@@ -12,7 +12,9 @@ use super::plan::Plan;
 use super::table::Table;
 
 /// A smaller table is read sooner than another connection is opened.
-const READ_ASIDE_FROM_VERSIONS: f32 = 100_000.0;
+const READ_ASIDE_FROM_VERSIONS: u64 = 100_000;
+/// About how many versions are read in the time that one change is written.
+const READS_PER_WRITE: u64 = 150;
 
 #[derive(Clone, Copy)]
 pub(super) struct Fingerprint {
@@ -43,13 +45,19 @@ impl Fingerprint {
         plan: &Plan,
         write: impl FnOnce() -> Result<T>,
     ) -> Result<(T, Option<Self>)> {
-        if !plan.knows_writers || plan.summary.counts.total() == 0 || !is_large(table)? {
+        let changes = plan.summary.counts.total();
+        let versions = if plan.knows_writers && changes > 0 { readable_versions(table)? } else { 0 };
+        if versions < READ_ASIDE_FROM_VERSIONS {
             return Ok((write()?, None));
         }
         let (aside, has_begun) = (table.session.warehouse().scope(), AtomicBool::new(false));
         let read_aside = || {
             let session = aside.session();
             session.rehearse(Isolation::ReadOnly, || {
+                // More processes would only take the write's core, if one can finish in the same time.
+                if changes.saturating_mul(READS_PER_WRITE) > versions {
+                    session.defer("set local max_parallel_workers_per_gather = 0");
+                }
                 // It must not wait for a lock that the writing transaction holds.
                 session.batch(&format!("lock {} in access share mode nowait", table.relation))?;
                 has_begun.store(true, Ordering::Relaxed);
@@ -90,8 +98,9 @@ impl Fingerprint {
     }
 }
 
-fn is_large(table: &Table) -> Result<bool> {
-    let sql = "select reltuples >= $2 and not relrowsecurity from pg_class where oid = to_regclass($1)";
-    let values = args![table.relation.to_string(), READ_ASIDE_FROM_VERSIONS];
-    table.session.fetch_one::<(bool,)>(sql, values).map(|(is_large,)| is_large)
+/// An estimate, or 0 where row security could hide versions from another connection.
+fn readable_versions(table: &Table) -> Result<u64> {
+    let sql = "select case when relrowsecurity then 0 else reltuples::bigint end from pg_class where oid = to_regclass($1)";
+    let (versions,): (i64,) = table.session.fetch_one(sql, args![table.relation.to_string()])?;
+    Ok(versions.try_into().unwrap_or(0))
 }

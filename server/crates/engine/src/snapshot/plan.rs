@@ -131,7 +131,7 @@ impl Plan {
         let query = suspects::query(table, &rules, &incoming, records_deletions)?;
         job.record_statement(&query)?;
         let analyzed = &[&keys[..], &[Ident::new("tidemark_concern")]].concat();
-        let suspects = table.without_nested_loops(|| stage(&query, analyzed))?;
+        let suspects = session.without_nested_loops(|| stage(&query, analyzed))?;
 
         job.progress("working out the versions", Some((2, 3)));
         let key_match = table.key_match_for(&suspects)?;
@@ -151,8 +151,11 @@ impl Plan {
         let analyzed = &[&keys[..], &[Ident::new("tidemark_change")]].concat();
         let judge = || stage(&verdicts.query(), analyzed);
         let may_lack_index = incoming.can_be_split && !incoming.has_unique_keys;
-        let verdicts =
-            if may_lack_index { table.without_nested_loops(judge) } else { table.favouring_indexes(judge) }?;
+        let verdicts = if may_lack_index {
+            session.without_nested_loops(judge)
+        } else {
+            session.favouring_indexes(judge)
+        }?;
         let may_clash = format!(
             "select from {verdicts} where tidemark_may_clash and tidemark_change is not null limit 1"
         );

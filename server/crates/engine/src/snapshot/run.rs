@@ -98,7 +98,7 @@ fn record(job: &Job<'_>) -> Result<Summary> {
         let journal = add_run(&sides, &plan.summary);
         let write = || apply::write(&sides.table, &plan, journal.filter(|_| sides.exists));
         let (has_written, fingerprint) =
-            Fingerprint::while_writing(&sides.table, &plan, || sides.table.favouring_indexes(write))?;
+            Fingerprint::while_writing(&sides.table, &plan, || sides.table.session.favouring_indexes(write))?;
         let has_written = has_written || !sides.exists || !sides.reshape.is_empty();
         (plan.discard(&sides.table), journal, has_written, fingerprint)
     };

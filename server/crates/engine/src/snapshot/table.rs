@@ -175,28 +175,6 @@ impl Table {
         let rows = format!("select 1 from {} as history where {condition} limit {most}", self.rows);
         self.session.query(&format!("select count(*) from ({rows}) as counted"))?.parse(0, 0)
     }
-
-    /// For statements that revisit a few keys. The planner would scan the whole table again, since it
-    /// prices each row as a read from disk, though the first pass has just read it.
-    pub fn favouring_indexes<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.with_setting("random_page_cost", "0.1", work)
-    }
-
-    /// For joins that no index serves, of rows whose number the planner may take for one: a nested loop
-    /// would take quadratic time.
-    pub fn without_nested_loops<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.with_setting("enable_nestloop", "off", work)
-    }
-
-    /// For joins of the whole table with a few rows, which the planner may otherwise sort the table for.
-    pub fn by_hashing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.without_nested_loops(|| self.with_setting("enable_mergejoin", "off", work))
-    }
-
-    fn with_setting<T>(&self, name: &str, value: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.session.defer(format!("set local {name} = {value}"));
-        work().inspect(|_| self.session.defer(format!("set local {name} to default")))
-    }
 }
 
 fn type_of<'a>(columns: &'a [Column], name: &Ident) -> &'a str {

@@ -57,7 +57,7 @@ pub fn last_changes(job: &Job<'_>, slice: Slice) -> Result<Changes> {
     job.session.rehearse(Isolation::ReadCommitted, || {
         job.session.allow_large_queries();
         let columns = rows::names(table.values());
-        table.by_hashing(|| rows::read(&table, &changes, columns, run.summary.counts, slice))
+        table.session.by_hashing(|| rows::read(&table, &changes, columns, run.summary.counts, slice))
     })
 }
 
@@ -79,7 +79,7 @@ pub fn undo(job: &Job<'_>, expected: Option<i64>) -> Result<Summary> {
             remove(job, &table)?;
         } else {
             job.session.allow_large_queries();
-            table.by_hashing(|| restore_versions(&table, run.id))?;
+            table.session.by_hashing(|| restore_versions(&table, run.id))?;
             restore_columns(job, &table, &run.undo)?;
         }
         store.mark_snapshot_undone(&table.relation, run.id)?;

@@ -1,6 +1,5 @@
 //! Creates tables, and the batches that are merged into them, as a layout says.
 
-use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
 
 use super::{Citus, Dialect, Partition, Partitioning, Period, Postgres};
@@ -136,7 +135,7 @@ impl Layout {
             (beside, rows)
         };
         if !keys.is_empty() {
-            session.batch(&format!("analyze {relation} ({})", keys.iter().unique().join(", ")))?;
+            session.glance_at(&relation, keys)?;
         }
         Ok(Batch { relation, rows })
     }

@@ -80,23 +80,31 @@ impl<'a> Matching<'a> {
         conditions.into_iter().chain(self.limits.iter().cloned()).join("\n  and ")
     }
 
+    /// The condition that a stored row is one of the batch's, for a statement that `joins` or one that does not.
+    pub fn matches(&self, batch: &Relation, joins: bool) -> String {
+        if joins {
+            format!("exists (select from {batch} as {INCOMING} where {})", self.joins())
+        } else {
+            self.is_in(batch)
+        }
+    }
+
+    /// The parts of the key that are columns, and that have no NULL in the batch.
+    pub fn filled_columns<'c>(&self, columns: &'c [Column]) -> Vec<&'c Column> {
+        let filled = self.parts.iter().filter(|(_, has_null)| !has_null);
+        filled.filter_map(|(part, _)| named(columns, &column_named(part)?)).collect()
+    }
+
+    pub fn limit(&mut self, condition: String) {
+        self.limits.push(condition);
+    }
+
     /// A key that is wholly NULL says nothing about which row it is, so it may replace one at most.
-    pub fn guard_null_key(
-        &self,
-        session: &Session,
-        table: &Relation,
-        batch: &Relation,
-        joins: bool,
-    ) -> Result<()> {
+    pub fn guard_null_key(&self, session: &Session, table: &Relation, matches: &str) -> Result<()> {
         if !self.has_null_key {
             return Ok(());
         }
         let key = self.parts.iter().map(|(part, _)| part).join(", ");
-        let matches = if joins {
-            format!("exists (select from {batch} as {INCOMING} where {})", self.joins())
-        } else {
-            self.is_in(batch)
-        };
         let sql =
             format!("select count(*) from {table} as {STORED} where num_nonnulls({key}) = 0 and {matches}");
         match session.query(&sql)?.parse::<u64>(0, 0)? {

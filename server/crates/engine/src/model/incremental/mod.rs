@@ -1,6 +1,7 @@
 //! The `incremental` materialization.
 
 mod columns;
+mod locate;
 mod matching;
 mod settings;
 mod strategies;

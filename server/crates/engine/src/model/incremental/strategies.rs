@@ -6,6 +6,7 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_warehouse::dialect::Batch;
 use tidemark_warehouse::{Column, Ident, Relation};
 
+use super::locate::Located;
 use super::matching::{INCOMING, Matching, STORED};
 use super::{Loader, Strategy};
 use crate::model::{column_named, overrides};
@@ -24,30 +25,35 @@ impl Loader<'_> {
         if settings.key.is_empty() || settings.strategy == Strategy::Append {
             return self.execute(&insert);
         }
-        let matching = Matching::survey(session, settings, layout, source, columns)?;
+        let mut matching = Matching::survey(session, settings, layout, source, columns)?;
         if batch.rows == 0 {
             return job.record_statement(&insert).map(|()| 0);
         }
         let analysed =
             settings.key.iter().filter_map(|part| column_named(part)).filter(|name| names.contains(name));
-        let analysed = analysed.unique().join(", ");
         session.allow_large_queries();
-        session.batch(&if analysed.is_empty() {
-            format!("analyze {source}")
-        } else {
-            format!("analyze {source} ({analysed})")
-        })?;
-        matching.guard_null_key(session, table, source, settings.merges())?;
-        if !settings.merges() {
-            return self.execute(&format!(
-                "delete from {table} as {STORED}\nwhere {};\n{insert}",
-                matching.is_in(source)
-            ));
+        session.glance_at(source, &analysed.collect_vec())?;
+        let matches = matching.matches(source, settings.merges());
+        matching.guard_null_key(session, table, &matches)?;
+        let Some(located) =
+            Located::find(session, table, batch, &matching.filled_columns(columns), &matches)?
+        else {
+            return self.replace(source, &names, &matching);
+        };
+        matching.limit(located.condition());
+        located.writing(session, || self.replace(source, &names, &matching))
+    }
+
+    /// Writes the batch over the stored rows that it matches.
+    fn replace(&self, source: &Relation, names: &[Ident], matching: &Matching<'_>) -> Result<u64> {
+        if !self.settings.merges() {
+            let (table, matches, insert) = (&self.table, matching.is_in(source), self.insert(source, names));
+            return self.execute(&format!("delete from {table} as {STORED}\nwhere {matches};\n{insert}"));
         }
-        let merged = if layout.dialect().merges_freely() {
-            self.merge(source, &names, &matching.joins())
+        let merged = if self.layout.dialect().merges_freely() {
+            self.merge(source, names, &matching.joins())
         } else {
-            self.update_and_insert(source, &names, &matching.joins())
+            self.update_and_insert(source, names, &matching.joins())
         };
         merged.map_err(|error| {
             if error.has_code(CARDINALITY_VIOLATION) { self.explain_duplicates(source, error) } else { error }
