@@ -57,7 +57,7 @@ fn body(overview: Overview) -> AnyView {
             {share("Tested", whole.tested, "have a test")}
         </div>
         {findings.map(attention)}
-        <div class="grid">
+        <div class="grid overview-cards">
             <Card title="About this project">{introduction}</Card>
             {coverage(folders)}
         </div>

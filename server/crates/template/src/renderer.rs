@@ -135,7 +135,11 @@ impl Renderer {
         if let Some(names) = context::names(self, name) {
             return Some(names);
         }
-        let found = self.macro_or_package(name).or_else(|| self.member(name))?;
+        let nearby = || {
+            let find = |called: Macro| self.library().find_in(called.package(), name).cloned();
+            self.called_while_parsing().into_iter().find_map(find).map(value::object)
+        };
+        let found = self.macro_or_package(name).or_else(|| self.member(name)).or_else(nearby)?;
         self.0.record.lock().names.insert(name.into(), found.clone());
         Some(found)
     }
@@ -150,8 +154,14 @@ impl Renderer {
         self.0.record.lock().called.values().map(Macro::unique_id).collect()
     }
 
-    pub(crate) fn last_called(&self) -> Option<Macro> {
-        self.0.record.lock().called.values().next_back().cloned()
+    /// The macros whose packages are in view without a prefix. dbt parses a generic test that way, and
+    /// packages have come to rely on it.
+    pub(crate) fn called_while_parsing(&self) -> Vec<Macro> {
+        if self.is_parsing() {
+            self.0.record.lock().called.values().rev().cloned().collect()
+        } else {
+            Vec::new()
+        }
     }
 
     /// Takes the messages logged so far by a renderer that has no database.

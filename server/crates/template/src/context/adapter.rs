@@ -185,12 +185,8 @@ fn dispatch(call: &Call) -> Result<Value> {
     }
     let (renderer, namespace) = (call.renderer(), namespace.optional_text()?);
     let from = |package: &str| renderer.library().dispatch(package, name, namespace);
-    // dbt parses a package's test with that package's macros in view, so only the test fails later.
     let found = from(&renderer.scope().package).or_else(|error| {
-        renderer
-            .last_called()
-            .filter(|_| renderer.is_parsing())
-            .map_or(Err(error), |test| from(test.package()))
+        renderer.called_while_parsing().iter().find_map(|called| from(called.package()).ok()).ok_or(error)
     })?;
     Ok(value::object(found.clone()))
 }
