@@ -1,5 +1,7 @@
 //! Respells the syntax that dbt accepts and minijinja's parser does not.
 
+use std::borrow::Cow;
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use minijinja::machinery::{self, Token};
@@ -38,7 +40,7 @@ type Lexeme<'a> = (Token<'a>, Range<usize>);
 type Edit = (Range<usize>, &'static str);
 
 pub(super) fn rewrite(source: &Source) -> Result<Rewritten> {
-    let text = source.text();
+    let text = &*with_plain_spaces(source.text());
     let mut edits = Vec::new();
     let mut tag: Vec<Lexeme> = Vec::new();
     let mut branches = 0;
@@ -67,6 +69,30 @@ pub(super) fn rewrite(source: &Source) -> Result<Rewritten> {
     }
     check_unclosed(source, &tag)?;
     Ok(apply(text, edits))
+}
+
+/// Inside a tag Python takes any white space for a space, such as the no-break one of pasted code. Each
+/// becomes as many spaces as it has bytes, so that offsets hold.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    let is_unusual = |letter: char| letter.is_whitespace() && !letter.is_ascii_whitespace();
+    if !text.contains(is_unusual) {
+        return text.into();
+    }
+    let respell = |letter: char| {
+        if is_unusual(letter) { repeat_n(' ', letter.len_utf8()) } else { repeat_n(letter, 1) }
+    };
+    let plain: String = text.chars().flat_map(respell).collect();
+    let mut mixed = String::with_capacity(text.len());
+    for (token, span) in machinery::tokenize(&plain, false, SyntaxConfig::default()).map_while(Result::ok) {
+        let (start, end) = (span.start_offset as usize, span.end_offset as usize);
+        if let Token::TemplateData(_) | Token::Str(_) | Token::String(_) = token
+            && let Some((between, kept)) = plain.get(mixed.len()..start).zip(text.get(start..end))
+        {
+            mixed.extend([between, kept]);
+        }
+    }
+    mixed.push_str(plain.get(mixed.len()..).unwrap_or_default());
+    mixed.into()
 }
 
 fn check_unclosed(source: &Source, tag: &[Lexeme]) -> Result<()> {

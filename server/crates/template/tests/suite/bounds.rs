@@ -54,8 +54,9 @@ fn very_deep_values_are_compared_and_freed() {
 }
 
 const PIECES: &[&str] = &[
-    "{{", "}}", "{%", "%}", "{#", "#}", "-", "'", "\"", "é", "\\", "(", ")", "[", "]", ":", ",", " ", "\n",
-    "macro m", "endmacro", "raw", "endraw", "for x in", "endfor", "do", "test", "1", "x", "|", "+",
+    "{{", "}}", "{%", "%}", "{#", "#}", "-", "'", "\"", "é", "\u{a0}", "\\", "(", ")", "[", "]", ":", ",",
+    " ", "\n", "macro m", "endmacro", "raw", "endraw", "for x in", "endfor", "do", "test", "1", "x", "|",
+    "+",
 ];
 const VALUES: &[&str] = &[
     "none",

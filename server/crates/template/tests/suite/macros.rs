@@ -138,3 +138,11 @@ fn a_macro_defined_twice_is_reported() {
     let (_, errors) = Library::new(Packages::default(), Macro::find_all("shop", &file).unwrap());
     assert!(errors[0].to_string().contains("defined twice in `shop`\n  --> m.sql:2"), "{}", errors[0]);
 }
+
+#[test]
+fn a_no_break_space_parts_words_in_a_tag_and_stays_in_text() {
+    let pasted = |text: &str| text.replace(' ', "\u{a0}");
+    let macros = pasted("{% macro pair(a, b) -%} {{ a }} {{ b }} {%- endmacro %}");
+    let text = pasted("{% raw %}{{ x }}{% endraw %} {{ pair('New York', 2 + 1) }}");
+    assert_eq!(render_with(&macros, &text).unwrap(), pasted("{{ x }} New York 3"));
+}
