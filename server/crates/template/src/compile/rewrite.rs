@@ -13,6 +13,10 @@ use crate::Source;
 /// The parser and the syntax tree recurse once for each operator and each `elif`.
 pub(super) const MAX_CHAIN: usize = 4000;
 
+/// The escapes that Python reads otherwise, each with a spelling that gives its value.
+const ESCAPES: [(&str, &str); 5] =
+    [("\\/", "\\\\/"), ("\\a", "\\x07"), ("\\v", "\\x0b"), ("\\\n", ""), ("\\\r\n", "")];
+
 /// The text that is parsed, and the way back to the text that was written.
 pub(super) struct Rewritten {
     pub text: String,
@@ -33,7 +37,7 @@ impl Rewritten {
 
 /// Whether `text` is safe to parse as it is, and means the same to minijinja if it parses at all.
 pub(super) fn is_optional(text: &str) -> bool {
-    text.len() <= MAX_CHAIN && !text.contains("\\/")
+    text.len() <= MAX_CHAIN && text.match_indices('\\').all(|(offset, _)| escape_edit(text, offset).is_none())
 }
 
 type Lexeme<'a> = (Token<'a>, Range<usize>);
@@ -141,18 +145,26 @@ fn outermost<'a, 'text>(tag: &'a [Lexeme<'text>]) -> impl Iterator<Item = (usize
 }
 
 fn expression_edits(text: &str, tag: &[Lexeme], edits: &mut Vec<Edit>) {
+    // For each open `[`, its position if it starts a subscript rather than a list.
+    let mut subscripts = Vec::new();
     for (index, (token, range)) in tag.iter().enumerate() {
+        let follows_operand = tag[..index].last().is_some_and(|(before, _)| ends_operand(before));
         match token {
-            Token::Plus if !tag[..index].last().is_some_and(|(before, _)| ends_operand(before)) => {
-                edits.push((range.clone(), " "));
-            }
-            // Python keeps the backslash of `\/`.
+            Token::Plus if !follows_operand => edits.push((range.clone(), " ")),
             Token::String(_) => {
                 let mut bytes = text[range.clone()].bytes().zip(range.clone());
                 while let Some((byte, offset)) = bytes.next() {
-                    if byte == b'\\' && bytes.next().is_some_and(|(escaped, _)| escaped == b'/') {
-                        edits.push((offset..offset, "\\"));
+                    if byte == b'\\' && bytes.next().is_some() {
+                        edits.extend(escape_edit(text, offset));
                     }
+                }
+            }
+            Token::BracketOpen => {
+                subscripts.push((follows_operand && !ends_in_test(&tag[..index])).then_some(index));
+            }
+            Token::BracketClose => {
+                if let Some(start) = subscripts.pop().flatten() {
+                    bracket_tuple(&tag[start + 1..index], edits);
                 }
             }
             _ => {}
@@ -160,9 +172,22 @@ fn expression_edits(text: &str, tag: &[Lexeme], edits: &mut Vec<Edit>) {
     }
 }
 
+fn escape_edit(text: &str, offset: usize) -> Option<Edit> {
+    let (written, respelt) = ESCAPES.iter().find(|(written, _)| text[offset..].starts_with(written))?;
+    Some((offset..offset + written.len(), respelt))
+}
+
+/// In `x is eq [1, 2]` the brackets are the test's argument.
+fn ends_in_test(tokens: &[Lexeme]) -> bool {
+    let [before @ .., (Token::Ident(_), _)] = tokens else { return false };
+    matches!(before, [.., (Token::Ident("is"), _)] | [.., (Token::Ident("is"), _), (Token::Ident("not"), _)])
+}
+
 fn ends_operand(token: &Token) -> bool {
     match token {
-        Token::Ident(word) => !matches!(*word, "if" | "elif" | "else" | "and" | "or" | "not" | "in"),
+        Token::Ident(word) => {
+            !matches!(*word, "if" | "elif" | "else" | "and" | "or" | "not" | "in" | "do" | "print")
+        }
         Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Int128(_) | Token::Float(_) => true,
         other => nesting(other) < 0,
     }

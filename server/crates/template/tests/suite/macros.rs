@@ -146,3 +146,8 @@ fn a_no_break_space_parts_words_in_a_tag_and_stays_in_text() {
     let text = pasted("{% raw %}{{ x }}{% endraw %} {{ pair('New York', 2 + 1) }}");
     assert_eq!(render_with(&macros, &text).unwrap(), pasted("{{ x }} New York 3"));
 }
+
+#[test]
+fn a_backslash_continues_a_string_on_the_next_line() {
+    assert_eq!(render("{{ 'select \\\n1, \\\r\n2' }} \\\n.").unwrap(), "select 1, 2 \\\n.");
+}
