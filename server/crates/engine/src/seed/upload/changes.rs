@@ -78,28 +78,40 @@ fn differences(target: &Relation, staged: &Relation, columns: &[Compared], key: 
     };
     let side = |table: &Relation| {
         let cell = |(at, column): (usize, &Compared)| {
-            format!("{} as c{at}", if column.is_common || table == staged { &column.value } else { "null" })
+            format!(
+                "{} as c{at}",
+                if column.is_common || table == staged { &column.value } else { "null::text" }
+            )
         };
         let cells = columns.iter().enumerate().map(cell).join(", ");
         format!("select {pairing}, row_number() over () as place, {cells} from {table}")
     };
+    let [kept_old, kept_new] =
+        ["o", "n"].map(|side| (0..columns.len()).map(|at| format!("{side}.c{at}")).join(", "));
     let cells = |side: &str| {
-        let texts = (0..columns.len()).map(|at| format!("{side}.c{at}::text")).join(", ");
-        format!("case when {side}.place is not null then array[{texts}] end")
+        let texts = (1..=columns.len()).map(|at| format!("({side}).f{at}::text")).join(", ");
+        format!("case when has_{side} then array[{texts}] end")
     };
     let differs = common().map(|(at, _)| format!(" or o.c{at} is distinct from n.c{at}")).join("");
+    // Only the rows that are shown are sorted whole, and turned into text.
+    let first = ["has_old and has_new", "not has_new", "not has_old"].map(|kind| {
+        format!(
+            "(select {}, {}, (select count(*) from differing where {kind})
+              from (select * from differing where {kind} order by place limit {SAMPLES}) as first)",
+            cells("old"),
+            cells("new"),
+        )
+    });
     format!(
-        "select old, new, total from (
-             select old, new, place, count(*) over kind as total, row_number() over (kind order by place) as rank
-             from (select {} as old, {} as new, coalesce(n.place, o.place) as place
-                   from ({}) as o full join ({}) as n using (pair, repeat)
-                   where o.place is null or n.place is null{differs} offset 0) as differing
-             window kind as (partition by old is null, new is null)
-         ) as ranked where rank <= {SAMPLES} order by old is null, new is null, place",
-        cells("o"),
-        cells("n"),
+        "with differing as materialized (
+             select o.place is not null as has_old, n.place is not null as has_new,
+                    coalesce(n.place, o.place) as place, row({kept_old}) as old, row({kept_new}) as new
+             from ({}) as o full join ({}) as n using (pair, repeat)
+             where o.place is null or n.place is null{differs})
+         {}",
         side(target),
         side(staged),
+        first.join(" union all "),
     )
 }
 

@@ -181,7 +181,8 @@ fn rehearse(job: &Job<'_>, sheet: &Table, preview: &mut Preview) -> Result<()> {
         session.ensure_schemas([&target.schema])?;
         session.batch(&format!("create unlogged table {staged} ({})", shape.definitions()))?;
         let rows = load::fill(job, &staged, sheet)?;
-        session.batch(&format!("analyze {staged}; set local jit = off"))?;
+        session.allow_large_queries();
+        session.glance_at(&staged, &[])?;
         let present = session.columns(&target)?;
         if !present.is_empty() {
             preview.changes = Some(changes::between(job, &staged, rows, &present)?);
