@@ -51,3 +51,53 @@ fn a_row_that_another_writer_moves_is_not_stored_twice() {
     run.wait().succeeds();
     project.assert_rows(DIFFERENCES, json!([[0]]));
 }
+
+/// After one run with the batch, so that the next brings every row of it again.
+fn caught_up(strategy: &str) -> Scratch {
+    let project = built(strategy, "'id'");
+    project.sql("alter table public.parcels add weight numeric default 1.0, add label json default '{}'");
+    project.run("run --full-refresh");
+    project.sql("analyze");
+    project
+}
+
+#[test]
+fn only_rows_that_differ_in_some_byte_are_written_again() {
+    for strategy in ["merge", "delete+insert"] {
+        let project = caught_up(strategy);
+        project.sql(
+            "update public.parcels set weight = 1.00 where id = 50;
+             update public.parcels set label = '{ }' where id = 100;
+             update public.parcels set shelf = null where id = 150",
+        );
+        project.run("run").says(" 101,");
+        project.assert_rows(
+            "select id, weight::text, label::text, shelf from dev.parcels
+             where xmin <> (select xmin from dev.parcels where id = 1) order by id",
+            json!([[50, "1.00", "{}", 1], [100, "1.0", "{ }", 2], [150, "1.0", "{}", null]]),
+        );
+    }
+}
+
+#[test]
+fn a_resent_row_still_replaces_all_the_stored_rows_of_its_key() {
+    for (strategy, bays) in [("merge", json!([[7], [7]])), ("delete+insert", json!([[7]]))] {
+        let project = caught_up(strategy);
+        project.sql("insert into dev.parcels (id, bay) values (50, -1)");
+        project.run("run --debug").says(BY_PLACE);
+        project.assert_rows("select bay from dev.parcels where id = 50", bays);
+    }
+}
+
+#[test]
+fn a_resent_row_is_still_a_duplicate_of_another_in_its_batch() {
+    let rival = "insert into public.parcels (id, bay, is_new) values (50, -1, true)";
+    let merged = caught_up("merge");
+    merged.sql(rival);
+    merged.try_run("run").exits(1).says("several new rows have the same unique_key");
+
+    let replaced = caught_up("delete+insert");
+    replaced.sql(rival);
+    replaced.run("run --debug").says(BY_PLACE);
+    replaced.assert_rows("select bay from dev.parcels where id = 50 order by 1", json!([[-1], [7]]));
+}

@@ -95,6 +95,12 @@ impl<'a> Matching<'a> {
         filled.filter_map(|(part, _)| named(columns, &column_named(part)?)).collect()
     }
 
+    /// The key's columns, if their being equal is all that a match takes.
+    pub fn plain_key<'c>(&self, columns: &'c [Column]) -> Option<Vec<&'c Column>> {
+        Some(self.filled_columns(columns))
+            .filter(|key| key.len() == self.parts.len() && self.limits.is_empty())
+    }
+
     pub fn limit(&mut self, condition: String) {
         self.limits.push(condition);
     }

@@ -3,6 +3,7 @@
 mod columns;
 mod locate;
 mod matching;
+mod resent;
 mod settings;
 mod strategies;
 

@@ -35,9 +35,7 @@ impl Loader<'_> {
         session.glance_at(source, &analysed.collect_vec())?;
         let matches = matching.matches(source, settings.merges());
         matching.guard_null_key(session, table, &matches)?;
-        let Some(located) =
-            Located::find(session, table, batch, &matching.filled_columns(columns), &matches)?
-        else {
+        let Some(located) = Located::find(session, table, batch, columns, &matching, &matches)? else {
             return self.replace(source, &names, &matching);
         };
         matching.limit(located.condition());
