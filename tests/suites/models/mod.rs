@@ -1,6 +1,6 @@
 //! Rebuilds among other sessions and roles. What one session can show is in the YAML cases.
 
-mod located;
+mod large;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -35,6 +35,12 @@ impl Session {
         self.with_setting("random_page_cost", "0.1", work)
     }
 
+    /// For a join of a batch with a table that has an index for it. Unlike a merge join, which would follow
+    /// the index through the whole table, probes read only pages that are about to be written.
+    pub fn by_probing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.favouring_indexes(|| self.with_setting("enable_mergejoin", "off", work))
+    }
+
     /// For joins that no index serves, of rows whose number the planner may take for one: a nested loop
     /// would take quadratic time.
     pub fn without_nested_loops<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -1,4 +1,4 @@
-//! The `indexes` config.
+//! The `indexes` config, and the indexes that Tidemark adds to it.
 
 use itertools::Itertools;
 use md5::{Digest, Md5};
@@ -83,6 +83,20 @@ pub(super) fn add(job: &Job<'_>, relation: &Relation, indexes: &[Index]) -> Resu
         job.session.batch(&sql).map_err(|error| error.note(format!("in the index on ({columns})")))?;
     }
     Ok(())
+}
+
+/// Gives `relation` an index on its key, and returns whether it could. It only saves time, so a role
+/// that may not add it, a key that cannot be indexed or a table that others are writing goes without.
+pub(crate) fn add_for_key(session: &Session, relation: &Relation, columns: &str) -> bool {
+    let name = key_name(relation);
+    let sql = format!(
+        "lock {relation} in share mode nowait; create index {name} on {relation} ({columns}); analyze {relation}"
+    );
+    session.attempt(|| session.batch(&sql)).is_ok()
+}
+
+pub(crate) fn key_name(relation: &Relation) -> Ident {
+    relation.name.suffixed("__key")
 }
 
 fn method(index: &Index) -> Ident {

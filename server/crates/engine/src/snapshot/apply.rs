@@ -4,13 +4,13 @@ use itertools::Itertools;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_report::snapshot::Concern;
 use tidemark_store::Store;
-use tidemark_warehouse::args;
 
 use super::plan::{Plan, Sides};
 use super::settings::{Deletes, Key};
 use super::table::Table;
 use super::verdicts::value_columns;
 use crate::Job;
+use crate::model::indexes::{self, Existing};
 
 /// A smaller table is scanned about as fast as an index is read.
 const INDEX_FROM_VERSIONS: u64 = 50_000;
@@ -158,17 +158,10 @@ fn mark_open_versions(table: &Table, journal: Option<(&Store, i64)>) -> Result<b
 pub(super) fn index_keys(table: &Table, versions: u64) -> Result<()> {
     let (session, relation, keys) = (&table.session, &table.relation, &table.settings.keys);
     let Some(first) = keys.first().filter(|_| versions >= INDEX_FROM_VERSIONS) else { return Ok(()) };
-    let index = relation.suffixed("__key");
-    let sql = "select to_regclass($3) is not null or exists (
-                   select from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
-                   where indrelid = to_regclass($1) and attname = $2 and indpred is null and indisvalid)";
-    let (is_indexed,): (bool,) =
-        session.fetch_one(sql, args![relation.to_string(), first.name.as_str(), index.to_string()])?;
-    if !is_indexed {
-        let columns = keys.iter().map(Key::sql).join(", ");
-        let create = format!("create index {} on {relation} ({columns}); analyze {relation}", index.name);
-        // It only saves time, so a role that may not add it, or a key that cannot be indexed, goes without.
-        session.attempt(|| session.batch(&create)).ok();
+    let is_on_key =
+        |index: &Existing| index.starts_with(&first.name) || index.name == indexes::key_name(relation);
+    if !Existing::on(session, relation)?.iter().any(is_on_key) {
+        indexes::add_for_key(session, relation, &keys.iter().map(Key::sql).join(", "));
     }
     Ok(())
 }

@@ -8,8 +8,7 @@ use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_warehouse::dialect::Batch;
 use tidemark_warehouse::{Column, Relation, Session, args, literal, widen};
 
-use super::matching::{Matching, STORED};
-use super::resent::Resent;
+use super::matching::STORED;
 use crate::planner::Estimate;
 
 /// A planner's cost below which a scan is over before other processes have started.
@@ -22,30 +21,25 @@ const LEAST_ROWS_PER_KEY: u64 = 10;
 /// Under a collation that equates different texts, the table and the batch may not agree on a match.
 const SIZE_IF_PLAIN: &str = "
     select reltuples::bigint from pg_class
-    where oid = to_regclass($1) and relkind = 'r' and not (relhassubclass or relhastriggers or relhasrules)
+    where oid = to_regclass($1) and relkind = 'r' and not relhassubclass and not relhastriggers
       and current_setting('max_parallel_workers_per_gather') <> '0'
       and not exists (select from pg_attribute join pg_collation c on c.oid = attcollation
                       where attrelid in (to_regclass($1), to_regclass($2)) and not collisdeterministic)";
 
 /// The places of every stored row that the batch can match, and perhaps of others.
-pub(super) struct Located {
-    places: Relation,
-    /// How many rows were taken out of the batch, since they are stored just as it had them.
-    resent: u64,
-}
+pub(super) struct Located(Relation);
 
 impl Located {
-    /// `None` where that would save nothing. `matches` is the condition that a stored row is one of the batch's.
+    /// `None` where that would save nothing. `key` has no NULL in the batch, and `matches` is the condition
+    /// that a stored row is one of the batch's.
     pub fn find(
         session: &Session,
         table: &Relation,
         batch: &Batch,
-        columns: &[Column],
-        matching: &Matching<'_>,
+        key: &[&Column],
         matches: &str,
     ) -> Result<Option<Self>> {
-        let mut key = matching.filled_columns(columns);
-        key.retain(|column| is_hashed(&column.data_type));
+        let key = key.iter().copied().filter(|column| is_hashed(&column.data_type)).collect_vec();
         if key.is_empty() || batch.rows > MOST_KEYS || session.has_citus()? {
             return Ok(None);
         }
@@ -63,68 +57,50 @@ impl Located {
             if usual.cost < LEAST_COST || usual.steps.iter().any(|step| step.contains("Index")) {
                 return Ok(None);
             }
-            let resent = matching
-                .plain_key(columns)
-                .map_or(Ok(None), |key| Resent::of(session, table, batch, &key))?;
-            let places = scan(session, table, &batch.relation, &key, resent.as_ref(), most)?;
-            let is_direct = plan(&is_among(&places))?.steps.iter().any(|step| step == "Tid Scan");
-            if !is_direct
-                || session.query(&format!("select count(*) from {places}"))?.parse::<u64>(0, 0)? >= most
+            let located = Self::scan(session, table, &batch.relation, &key, most)?;
+            let is_direct = plan(&located.condition())?.steps.iter().any(|step| step == "Tid Scan");
+            if is_direct
+                && session.query(&format!("select count(*) from {}", located.0))?.parse::<u64>(0, 0)? < most
             {
-                return Err(Diagnostic::new("the usual plan is better"));
+                Ok(Some(located))
+            } else {
+                Err(Diagnostic::new("the usual plan is better"))
             }
-            let twins = format!("array(select twin from {places} where twin is not null)");
-            let resent =
-                session.execute(&format!("delete from {} where ctid = any({twins})", batch.relation))?;
-            Ok(Some(Self { places, resent }))
         };
         // Failing gives the lock back, and leaves the work to the usual statement.
         Ok(session.attempt(attempt).unwrap_or_default())
     }
 
+    fn scan(
+        session: &Session,
+        table: &Relation,
+        batch: &Relation,
+        key: &[&Column],
+        most: u64,
+    ) -> Result<Self> {
+        let places = Relation::temporary(format!("tidemark_{}", uuid::Uuid::new_v4().simple()));
+        let filter =
+            key.iter().zip(1..).map(|(column, at)| format!("{} = any(${at})", column.name)).join(" and ");
+        let create = format!(
+            "create temporary table {} on commit drop as select ctid as place from {table} where {filter} limit {most}",
+            places.name
+        );
+        // Other processes cannot read a temporary table, but they can be handed its keys.
+        let keys = key.iter().map(|column| format!("array(select distinct {} from {batch})", column.name));
+        let body = format!("begin execute {} using {}; end", literal(&create), keys.format(", "));
+        // Another writer would move a row from its place. Readers are not held up.
+        session.batch(&format!("lock {table} in share row exclusive mode nowait; do {}", literal(&body)))?;
+        Ok(Self(places))
+    }
+
     pub fn condition(&self) -> String {
-        is_among(&self.places)
+        format!("{STORED}.ctid = any(array(select place from {}))", self.0)
     }
 
-    /// Runs the write, and counts the resent rows as written, as dbt would. The planner takes the places
-    /// for a handful, and would read the batch again for each.
-    pub fn writing(self, session: &Session, write: impl FnOnce() -> Result<u64>) -> Result<u64> {
-        let written = session.without_nested_loops(write)?;
-        session.defer(format!("drop table {}", self.places));
-        Ok(written + self.resent)
+    /// Runs the write. The planner takes the places for a handful, and would read the batch again for each.
+    pub fn writing<T>(self, session: &Session, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        session.without_nested_loops(write).inspect(|_| session.defer(format!("drop table {}", self.0)))
     }
-}
-
-/// Makes a table of the `place` of at most `most` stored rows, and of each one's `twin` in the batch.
-fn scan(
-    session: &Session,
-    table: &Relation,
-    batch: &Relation,
-    key: &[&Column],
-    resent: Option<&Resent>,
-    most: u64,
-) -> Result<Relation> {
-    let places = Relation::temporary(format!("tidemark_{}", uuid::Uuid::new_v4().simple()));
-    let filter =
-        key.iter().zip(1..).map(|(column, at)| format!("{} = any(${at})", column.name)).join(" and ");
-    let found = |list: &str| format!("select {list} from {table} where {filter} limit {most}");
-    let query = match resent {
-        Some(resent) => resent.pairs(&found("ctid as tidemark_place, *"), batch),
-        None => found("ctid as place, null::tid as twin"),
-    };
-    let create = format!("create temporary table {} on commit drop as {query}", places.name);
-    // Other processes cannot read a temporary table, but they can be handed its keys.
-    let distinct = if resent.is_some() && key.len() == 1 { "" } else { "distinct" };
-    let keys = key.iter().map(|column| format!("array(select {distinct} {} from {batch})", column.name));
-    let body = format!("begin execute {} using {}; end", literal(&create), keys.format(", "));
-    // Another writer would move a row from its place. Readers are not held up.
-    let sql = format!("lock {table} in share row exclusive mode nowait; do {}", literal(&body));
-    session.by_hashing(|| session.batch(&sql))?;
-    Ok(places)
-}
-
-fn is_among(places: &Relation) -> String {
-    format!("{STORED}.ctid = any(array(select place from {places} where twin is null))")
 }
 
 /// Whether `= any` looks a value of this type up in a hash table, rather than trying each in turn.

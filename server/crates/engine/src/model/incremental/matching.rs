@@ -95,10 +95,8 @@ impl<'a> Matching<'a> {
         filled.filter_map(|(part, _)| named(columns, &column_named(part)?)).collect()
     }
 
-    /// The key's columns, if their being equal is all that a match takes.
-    pub fn plain_key<'c>(&self, columns: &'c [Column]) -> Option<Vec<&'c Column>> {
-        Some(self.filled_columns(columns))
-            .filter(|key| key.len() == self.parts.len() && self.limits.is_empty())
+    pub fn can_use_index(&self) -> bool {
+        self.parts.iter().all(|(_, has_null)| !has_null)
     }
 
     pub fn limit(&mut self, condition: String) {

@@ -1,9 +1,10 @@
 //! The `incremental` materialization.
 
 mod columns;
+mod in_place;
+mod key_index;
 mod locate;
 mod matching;
-mod resent;
 mod settings;
 mod strategies;
 
@@ -30,7 +31,8 @@ pub(super) fn run(job: &Job<'_>, settings: &Incremental) -> Result<Outcome> {
         let sql = job.compile()?;
         run_sql_header(job)?;
         if !continues(job)? {
-            let rows = table::replace(job, &wanted, &audit, &sql, |_| Ok(0))?;
+            let index = |table: &Relation| key_index::ensure(job, settings, table, &wanted).map(|_| 0);
+            let rows = table::replace(job, &wanted, &audit, &sql, index)?;
             note_full_build(job, &sql);
             return Ok(table::created(rows));
         }

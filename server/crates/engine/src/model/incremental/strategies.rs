@@ -8,7 +8,7 @@ use tidemark_warehouse::{Column, Ident, Relation};
 
 use super::locate::Located;
 use super::matching::{INCOMING, Matching, STORED};
-use super::{Loader, Strategy};
+use super::{Loader, Strategy, key_index};
 use crate::model::{column_named, overrides};
 
 const CARDINALITY_VIOLATION: &str = "21000";
@@ -35,11 +35,23 @@ impl Loader<'_> {
         session.glance_at(source, &analysed.collect_vec())?;
         let matches = matching.matches(source, settings.merges());
         matching.guard_null_key(session, table, &matches)?;
-        let Some(located) = Located::find(session, table, batch, columns, &matching, &matches)? else {
+        if key_index::ensure(job, settings, table, layout)? && matching.can_use_index() {
+            return session.by_probing(|| self.replace_sparingly(batch, columns, &matching));
+        }
+        let Some(located) =
+            Located::find(session, table, batch, &matching.filled_columns(columns), &matches)?
+        else {
             return self.replace(source, &names, &matching);
         };
         matching.limit(located.condition());
-        located.writing(session, || self.replace(source, &names, &matching))
+        located.writing(session, || self.replace_sparingly(batch, columns, &matching))
+    }
+
+    /// For a table whose matching rows can be read without a scan.
+    fn replace_sparingly(&self, batch: &Batch, columns: &[Column], matching: &Matching<'_>) -> Result<u64> {
+        let names = columns.iter().map(|column| column.name.clone()).collect_vec();
+        let written = self.write_in_place(batch, columns, &names, matching)?;
+        written.map_or_else(|| self.replace(&batch.relation, &names, matching), Ok)
     }
 
     /// Writes the batch over the stored rows that it matches.
@@ -49,7 +61,7 @@ impl Loader<'_> {
             return self.execute(&format!("delete from {table} as {STORED}\nwhere {matches};\n{insert}"));
         }
         let merged = if self.layout.dialect().merges_freely() {
-            self.merge(source, names, &matching.joins())
+            self.merge(source, names, &matching.joins(), None)
         } else {
             self.update_and_insert(source, names, &matching.joins())
         };
@@ -76,7 +88,15 @@ impl Loader<'_> {
             .filter(|list| !list.is_empty())
     }
 
-    fn merge(&self, source: &Relation, names: &[Ident], joins: &str) -> Result<u64> {
+    /// Updates the stored rows that `joins` matches, or only those of them that are `stale`.
+    pub(super) fn merge(
+        &self,
+        source: &Relation,
+        names: &[Ident],
+        joins: &str,
+        stale: Option<&str>,
+    ) -> Result<u64> {
+        let only = stale.map(|stale| format!(" and {stale}")).unwrap_or_default();
         let on_match =
             self.assignments(names).map_or("do nothing".into(), |list| format!("update set {list}"));
         let values = names.iter().map(|name| format!("{INCOMING}.{name}")).join(", ");
@@ -84,7 +104,7 @@ impl Loader<'_> {
         self.job.session.transaction(|| {
             self.execute(&format!(
                 "merge into {} as {STORED}\nusing {source} as {INCOMING}\non {joins}\n\
-                 when matched then {on_match}\nwhen not matched then insert ({}) values ({values})",
+                 when matched{only} then {on_match}\nwhen not matched then insert ({}) values ({values})",
                 self.table,
                 names.iter().join(", "),
             ))

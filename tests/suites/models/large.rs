@@ -1,4 +1,4 @@
-//! Batches into a table so costly to scan that their rows are located first.
+//! Batches into a large table, whose rows are found by an index or a parallel scan, and written in place.
 
 use serde_json::json;
 use tidemark_tests::Scratch;
@@ -100,4 +100,93 @@ fn a_resent_row_is_still_a_duplicate_of_another_in_its_batch() {
     replaced.sql(rival);
     replaced.run("run --debug").says(BY_PLACE);
     replaced.assert_rows("select bay from dev.parcels where id = 50 order by 1", json!([[-1], [7]]));
+}
+
+#[test]
+fn rows_may_swap_the_values_of_a_unique_column() {
+    let project = caught_up("delete+insert");
+    project.sql(
+        "create unique index on dev.parcels (code);
+         update public.parcels set code = md5((150 - id)::text) where id in (50, 100)",
+    );
+    project.run("run --debug").says(BY_PLACE);
+    project.assert_rows("select id from dev.parcels where code = md5('50')", json!([[100]]));
+}
+
+#[test]
+fn a_resent_row_still_loses_a_column_that_its_model_has_dropped() {
+    let project = caught_up("delete+insert");
+    project.write(
+        "models/parcels.sql",
+        "{{ config(materialized='incremental', unique_key='id', on_schema_change='append_new_columns') }}
+         select id, code, shelf, is_new, weight, label from public.parcels where is_new",
+    );
+    project.run("run --debug").says(BY_PLACE);
+    project.assert_rows("select bay from dev.parcels where id in (49, 50) order by id", json!([[7], [null]]));
+}
+
+#[test]
+fn a_trigger_sees_every_row_of_a_batch() {
+    let project = wide("incremental_strategy='delete+insert', unique_key='id'");
+    project.sql(
+        "create table public.seen (operation text);
+         create function public.note() returns trigger language plpgsql
+             as 'begin insert into public.seen values (tg_op); return null; end';
+         create trigger noted after insert or update or delete on dev.parcels
+             for each row execute function public.note()",
+    );
+    project.run("run");
+    project.assert_rows(
+        "select operation, count(*) from public.seen group by 1 order by 1",
+        json!([["DELETE", 20], ["INSERT", 20]]),
+    );
+}
+
+const INDEXES: &str = "select indexname from pg_indexes where schemaname = 'dev'";
+
+/// A table of over 16 MB.
+fn wide(config: &str) -> Scratch {
+    let model = format!(
+        "{{{{ config(materialized='incremental', {config}) }}}}
+         select * from public.parcels {{% if is_incremental() %}} where id % 1000 = 0 {{% endif %}}"
+    );
+    let project = Scratch::new(&[("models/parcels.sql", &model)]);
+    project.sql(
+        "create table public.parcels as
+         select n as id, n::text as code, repeat('x', 1000) as note from generate_series(1, 20000) as n",
+    );
+    project.run("run");
+    project
+}
+
+#[test]
+fn a_large_table_has_its_key_indexed_after_every_kind_of_run() {
+    for strategy in ["merge", "delete+insert"] {
+        let project = wide(&format!("incremental_strategy='{strategy}', unique_key='id'"));
+        project.run("run --full-refresh");
+        project.assert_rows(INDEXES, json!([["parcels__key"]]));
+        project.sql(
+            "drop index dev.parcels__key;
+             update public.parcels set note = 'torn' where id = 1000;
+             insert into public.parcels values (21000, 'new', null)",
+        );
+        project.run("run").says(" 21,");
+        project.assert_rows(INDEXES, json!([["parcels__key"]]));
+        project.assert_rows(DIFFERENCES, json!([[0]]));
+        project.assert_rows(
+            "select id from dev.parcels where xmin <> (select xmin from dev.parcels where id = 1) order by id",
+            json!([[1000], [21000]]),
+        );
+    }
+}
+
+#[test]
+fn no_index_is_added_on_text_or_beside_the_models_own() {
+    let own = ["indexes=[]", "post_hook='select 1'", "incremental_strategy='append'"];
+    let configs = own.map(|config| format!("unique_key='id', {config}"));
+    for config in configs.iter().map(String::as_str).chain(["unique_key='code'"]) {
+        let project = wide(config);
+        project.run("run");
+        project.assert_rows(INDEXES, json!([]));
+    }
 }
