@@ -4,6 +4,10 @@
 #![recursion_limit = "512"]
 // A component receives its properties by value, whether or not it consumes them.
 #![allow(clippy::needless_pass_by_value)]
+#![cfg_attr(
+    target_arch = "wasm32",
+    expect(clippy::unused_async_trait_impl, reason = "`#[server]` writes such a function for the browser")
+)]
 
 pub mod access;
 pub mod catalog;

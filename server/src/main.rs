@@ -65,7 +65,7 @@ fn run(words: Vec<String>) {
     }
     let ended = commands::execute(&cli.command, &invocation);
     let exit = invocation.finish(&ended);
-    let mut errors = ended.err().map(|failure| failure.0).unwrap_or_default();
+    let mut errors = ended.err().map_or_default(|failure| failure.0);
     errors.extend(terminal.lost_output());
     terminal.close(&errors);
     let exit = if errors.is_empty() { exit } else { Exit::Aborted };

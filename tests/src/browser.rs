@@ -1,5 +1,6 @@
 //! Headless Chromium, driven as a person would drive it. Any error in its console fails the test.
 
+use std::mem::DropGuard;
 use std::path::Path;
 use std::process::Command;
 
@@ -265,19 +266,10 @@ impl Browser {
     }
 }
 
-/// Ends the session even if the console's check fails, or Chromium would outlive its driver.
-struct Closing(Client);
-
-impl Drop for Closing {
-    fn drop(&mut self) {
-        let _ = block_on(self.0.clone().close());
-    }
-}
-
 impl Drop for Browser {
-    #[expect(clippy::print_stderr, reason = "the test runner shows it with the failure")]
     fn drop(&mut self) {
-        let _closing = Closing(self.client.clone());
+        // Even if the console's check fails, or Chromium would outlive its driver.
+        let _closing = DropGuard::new(self.client.clone(), |client| drop(block_on(client.close())));
         if !std::thread::panicking() {
             self.assert_quiet_console();
         } else if let Ok(Value::String(text)) = block_on(

@@ -3,8 +3,6 @@
 //! The server is the one that `PGHOST`, `PGPORT`, `PGUSER` and `PGPASSWORD` name; `with-postgres`
 //! starts one and sets them. The binary is `TIDEMARK_BIN`, or else the workspace's debug build.
 
-#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
-
 mod browser;
 mod case;
 mod database;

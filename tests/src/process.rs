@@ -50,8 +50,7 @@ impl Process {
 
     /// What it has printed so far.
     pub fn output(&self) -> Output {
-        let read =
-            |file: &NamedTempFile| String::from_utf8_lossy(&fs_err::read(file.path()).unwrap()).into_owned();
+        let read = |file: &NamedTempFile| String::from_utf8_lossy_owned(fs_err::read(file.path()).unwrap());
         Output { code: None, stdout: read(&self.stdout), stderr: read(&self.stderr) }
     }
 

@@ -8,7 +8,7 @@ use tidemark_tests::{Case, Scratch, case_files, repository};
 fn main() -> ExitCode {
     let folder = repository().join("tests/cases");
     let trials = case_files(&folder).into_iter().map(|path| {
-        let name = path.strip_prefix(&folder).unwrap_or(&path).with_extension("");
+        let name = path.trim_prefix(&folder).with_extension("");
         Trial::test(name.to_string_lossy(), move || Ok(Case::read(&path)?.play(&Scratch::new(&[]))?))
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()

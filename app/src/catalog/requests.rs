@@ -79,7 +79,7 @@ async fn catalog_search(text: String) -> Result<Vec<Hit>, Problem> {
 
 pub(super) async fn inherited(id: String) -> Result<Vec<Inherited>, Problem> {
     match site() {
-        Some(site) => Ok(site.node(&id).await?.map(|node| node.inherited).unwrap_or_default()),
+        Some(site) => Ok(site.node(&id).await?.map_or_default(|node| node.inherited)),
         None => catalog_inherited(id).await,
     }
 }

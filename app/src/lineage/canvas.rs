@@ -201,7 +201,7 @@ pub fn Canvas(
             >
                 <svg viewBox=move || viewer.area().view_box()>
                     <g class:dimmed=move || { !inset && chosen.get().is_some() } inner_html=move || picture(None)></g>
-                    <g class="paths" inner_html=move || paths.read().as_ref().map(|paths| picture(Some(paths))).unwrap_or_default()></g>
+                    <g class="paths" inner_html=move || paths.read().as_ref().map_or_default(|paths| picture(Some(paths)))></g>
                 </svg>
             </div>
             {zoom_buttons(viewer)}

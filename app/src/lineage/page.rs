@@ -41,7 +41,7 @@ pub fn LineagePage() -> impl IntoView {
 
     let node = move |at: usize| scene.read_untracked().graph.nodes.get(at).cloned();
     let on_choose = Callback::new(move |at: Option<usize>| {
-        chosen_id.set(&at.and_then(node).map(|node| node.id).unwrap_or_default());
+        chosen_id.set(&at.and_then(node).map_or_default(|node| node.id));
     });
     let on_unfold = Callback::new(move |folder: String| {
         let folders = format!("{}{FOLDER_SEPARATOR}{folder}", untrack(|| open.get()));
@@ -90,7 +90,7 @@ fn selector_form(select: Query) -> AnyView {
     let input = NodeRef::<leptos::html::Input>::new();
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let typed = input.get_untracked().map(|input| input.value()).unwrap_or_default();
+        let typed = input.get_untracked().map_or_default(|input| input.value());
         select.set_with(typed.trim(), &[("chosen", ""), ("fold", ""), ("open", "")]);
     };
     let example = if site().is_some() { "+orders+" } else { "+orders+  tag:nightly  source:raw+2" };

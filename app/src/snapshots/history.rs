@@ -131,7 +131,7 @@ fn row(version: &Version, earlier: Option<&Version>) -> DiffRow {
         version.valid_from.as_deref().map(|from| brief(Some(from), "")),
         Some(brief(version.valid_to.as_deref(), "open")),
     ];
-    let old = earlier.map(|earlier| old_cells(&earlier.cells, &version.cells)).unwrap_or_default();
+    let old = earlier.map_or_default(|earlier| old_cells(&earlier.cells, &version.cells));
     DiffRow {
         change,
         label: label.to_owned(),

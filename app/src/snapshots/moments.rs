@@ -19,7 +19,7 @@ fn or_default(moment: Query, default: &'static str) -> impl Fn() -> String + Cop
 }
 
 fn export_link(subject: Subject, at: &str, since: Option<&str>) -> AnyView {
-    let since = since.map(|since| format!("&since={}", encode(since))).unwrap_or_default();
+    let since = since.map_or_default(|since| format!("&since={}", encode(since)));
     let href =
         format!("{}/export.csv?at={}{since}", links::snapshot(&subject.name.get_untracked()), encode(at));
     view! { <a class="button" href=href rel="external">{icon(Icon::Download)}"Export CSV"</a> }.into_any()

@@ -84,11 +84,7 @@ pub(super) fn changes_table(changes: Changes, paging: Paging) -> AnyView {
     let row = |RowChange { change, before, after, .. }| DiffRow {
         change: mark(change),
         label: change.as_str().to_owned(),
-        old: before
-            .as_ref()
-            .zip(after.as_ref())
-            .map(|(before, after)| old_cells(before, after))
-            .unwrap_or_default(),
+        old: before.as_ref().zip(after.as_ref()).map_or_default(|(before, after)| old_cells(before, after)),
         values: after.or(before).unwrap_or_default(),
     };
     let (headings, rows) =

@@ -29,10 +29,7 @@ pub fn query(key: &'static str) -> Query {
         key,
         value: Memo::new(move |_| {
             let search = search.read();
-            parse(search.as_bytes())
-                .find(|(name, _)| name == key)
-                .map(|(_, value)| value.into())
-                .unwrap_or_default()
+            parse(search.as_bytes()).find(|(name, _)| name == key).map_or_default(|(_, value)| value.into())
         }),
         path: location.pathname,
         search,

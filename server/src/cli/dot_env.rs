@@ -21,7 +21,7 @@ pub fn load_dot_env() -> Result<()> {
     dotenvy::from_read(text.as_bytes()).map_err(|error| {
         // The line may hold a password, so only its name is shown.
         let line = if let dotenvy::Error::LineParse(line, _) = &error { line.as_str() } else { "" };
-        let name = line.split_once('=').map(|(name, _)| format!(" that sets {name}")).unwrap_or_default();
+        let name = line.split_once('=').map_or_default(|(name, _)| format!(" that sets {name}"));
         Diagnostic::new(format!("cannot read a line of {shown}{name}"))
             .hint("write NAME=value, with single quotes around a value that holds spaces, quotes or `$`")
     })

@@ -114,7 +114,7 @@ pub(super) fn print(invocation: &Invocation, report: &Report) {
 
 fn samples(found: &Comparison, rows: &[DifferingRow]) -> Grid {
     let key = found.key_positions();
-    let name = |at: &usize| found.columns.get(*at).map(|column| column.name.clone()).unwrap_or_default();
+    let name = |at: &usize| found.columns.get(*at).map_or_default(|column| column.name.clone());
     let has_cells = rows.iter().any(|row| !row.differing.is_empty());
     let mut columns = vec!["state".to_owned(), "difference".to_owned()];
     columns.extend(key.iter().map(name));

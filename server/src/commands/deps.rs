@@ -52,7 +52,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Ending {
 }
 
 fn describe(action: &str, Installed { name, origin, version, newest }: &Installed) -> String {
-    let version = version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
-    let newest = newest.as_ref().map(|newest| format!(" ({newest} is available)")).unwrap_or_default();
+    let version = version.as_ref().map_or_default(|version| format!(" {version}"));
+    let newest = newest.as_ref().map_or_default(|newest| format!(" ({newest} is available)"));
     format!("{action} {name}{version} from {origin}{newest}")
 }

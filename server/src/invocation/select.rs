@@ -116,7 +116,7 @@ impl Invocation {
     fn warning_policy(&self, settings: &Settings) -> Result<WarningPolicy> {
         let options = match &self.flags.warn_error_options {
             Some(text) => tidemark_project::parse_vars(text, "--warn-error-options")?,
-            None => settings.flags.get("warn_error_options").map(fields).unwrap_or_default(),
+            None => settings.flags.get("warn_error_options").map_or_default(fields),
         };
         WarningPolicy::new(self.flags.warn_error.unwrap_or_else(|| settings.has_flag("warn_error")), &options)
     }

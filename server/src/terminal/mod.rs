@@ -125,7 +125,7 @@ impl Terminal {
             style(format!("{:<7}", result.status.as_str())).for_stderr().fg(colour_of(result.status));
         let mut line = format!("{position} {status} {} {}", result.kind, result.name);
         if result.status != Status::Skipped {
-            let message = result.message.as_ref().map(|message| format!("{message}, ")).unwrap_or_default();
+            let message = result.message.as_ref().map_or_default(|message| format!("{message}, "));
             let _ = write!(
                 line,
                 " {}",

@@ -1,7 +1,5 @@
 //! Tells open pages when to load again.
 
-use std::convert::Infallible;
-
 use axum::extract;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -15,7 +13,7 @@ pub(super) async fn changes(extract::State(state): extract::State<State>) -> imp
     let events = futures::stream::unfold(revisions, |mut revisions| async move {
         revisions.changed().await.ok()?;
         let revision = (*revisions.borrow_and_update())?;
-        Some((Ok::<_, Infallible>(Event::default().data(revision.to_string())), revisions))
+        Some((Ok::<_, !>(Event::default().data(revision.to_string())), revisions))
     });
     // Without the header, nginx holds events back until its buffer fills.
     ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))

@@ -1,6 +1,5 @@
 //! A cache of one value.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -16,7 +15,7 @@ impl<K, V> Default for Latest<K, V> {
 
 impl<K: PartialEq, V> Latest<K, V> {
     pub fn get_or_build(&self, key: K, build: impl FnOnce() -> V) -> Arc<V> {
-        let Ok(value) = self.get_or_try::<Infallible>(key, || Ok(build()));
+        let Ok(value) = self.get_or_try::<!>(key, || Ok(build()));
         value
     }
 

@@ -109,7 +109,7 @@ fn survives(mut project: Scratch, mut strike: impl FnMut(&mut Scratch, &mut [Pro
 fn each_fails(commands: &mut [Process; 5], cause: &str) {
     for command in commands {
         let output = command.wait().says(cause).never_says("panic");
-        assert!(matches!(output.code, Some(1 | 2)), "{output}");
+        std::assert_matches!(output.code, Some(1 | 2), "{output}");
     }
 }
 

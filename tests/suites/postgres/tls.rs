@@ -25,7 +25,7 @@ fn certify(project: &Scratch, name: &str, issuer: Option<&str>, host: Option<&st
     );
     let extension = host.map(|host| format!("subjectAltName=IP:{host}"));
     let Some(issuer) = issuer else {
-        let extension = extension.map(|text| format!(" -addext {text}")).unwrap_or_default();
+        let extension = extension.map_or_default(|text| format!(" -addext {text}"));
         return openssl(project, &format!("{request} -x509 -out {name}.crt{extension}"));
     };
     openssl(project, &format!("{request} -out {name}.csr"));

@@ -1,6 +1,5 @@
 //! The columns that an expression reads, and the name that PostgreSQL gives its result.
 
-use std::convert::Infallible;
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
@@ -105,9 +104,9 @@ impl Reader<'_> {
 }
 
 impl Visitor for Reader<'_> {
-    type Break = Infallible;
+    type Break = !;
 
-    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<Infallible> {
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<!> {
         if self.depth == 0 {
             self.found.absorb(trace_query(query, self.scope.inner()).whole_row());
         }
@@ -115,12 +114,12 @@ impl Visitor for Reader<'_> {
         ControlFlow::Continue(())
     }
 
-    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<Infallible> {
+    fn post_visit_query(&mut self, _: &Query) -> ControlFlow<!> {
         self.depth -= 1;
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Infallible> {
+    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<!> {
         if self.depth == 0 && !self.labels.contains(&std::ptr::from_ref(expr)) {
             match expr {
                 Expr::CompoundFieldAccess { root, access_chain } => self.field_access(root, access_chain),
@@ -140,14 +139,14 @@ impl Visitor for Reader<'_> {
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_value(&mut self, value: &ValueWithSpan) -> ControlFlow<Infallible> {
+    fn pre_visit_value(&mut self, value: &ValueWithSpan) -> ControlFlow<!> {
         if self.depth == 0 {
             self.found.literals.insert(value.to_string());
         }
         ControlFlow::Continue(())
     }
 
-    fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Infallible> {
+    fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<!> {
         self.depth -= usize::from(matches!(expr, Expr::Exists { .. }));
         ControlFlow::Continue(())
     }

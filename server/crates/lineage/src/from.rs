@@ -132,7 +132,7 @@ fn named(shape: Shape, alias: Option<&TableAlias>, own_name: Vec<String>) -> Tab
 /// A set-returning function, each of whose columns is made from all of its arguments.
 fn function(name: String, mut arguments: Derivation, ordinality: bool, alias: Option<&TableAlias>) -> Tables {
     let table = alias.map_or_else(|| name.clone(), |alias| folded(&alias.name));
-    let declared = alias.map(|alias| alias.columns.as_slice()).unwrap_or_default();
+    let declared = alias.map_or_default(|alias| alias.columns.as_slice());
     let mut names: Vec<String> = match name.strip_prefix("jsonb_").or_else(|| name.strip_prefix("json_")) {
         Some("each" | "each_text") => vec!["key".to_owned(), "value".to_owned()],
         Some("array_elements" | "array_elements_text") => vec!["value".to_owned()],

@@ -110,7 +110,7 @@ impl Package {
                 .map_or(*version, |(_, newest, _)| newest);
             return Ok(((version, release), newest));
         }
-        let name = requirements.first().map(Requirement::label).unwrap_or_default();
+        let name = requirements.first().map_or_default(Requirement::label);
         let error = Diagnostic::new(format!("no version of `{name}` meets the requirements"));
         let error =
             requirements.iter().zip(ranges.clone()).fold(error, |error, (requirement, (range, _))| {

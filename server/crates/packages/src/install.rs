@@ -97,8 +97,8 @@ fn check_names(pinned: &[Pinned], root_name: &str) -> Result<()> {
     if let Some(package) = pinned.iter().find(|package| package.name == root_name) {
         return Err(clash(package, "this project").hint("rename the project, or remove the package"));
     }
-    match pinned.iter().tuple_combinations().find(|(first, second)| first.name == second.name) {
-        Some((first, second)) => Err(clash(second, &format!("`{}`", first.requirement.label()))
+    match pinned.iter().array_combinations().find(|[first, second]| first.name == second.name) {
+        Some([first, second]) => Err(clash(second, &format!("`{}`", first.requirement.label()))
             .note(format!("the other is asked for by {}", first.requirement.place))
             .hint("get the package from one place only")),
         None => Ok(()),

@@ -63,7 +63,7 @@ impl Requirement {
 
     /// The entry's name or address as it was written.
     pub fn label(&self) -> String {
-        self.written.get(self.kind()).map(scalar_text).unwrap_or_default()
+        self.written.get(self.kind()).map_or_default(scalar_text)
     }
 
     /// Equal for entries that ask for the same package.

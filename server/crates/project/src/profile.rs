@@ -121,7 +121,7 @@ impl Target {
             host: required("host"),
             port: scalar(output, "port", "a port number").unwrap_or(5432),
             user: required("user"),
-            password: output.get("password").or(output.get("pass")).map(password).unwrap_or_default(),
+            password: output.get("password").or(output.get("pass")).map_or_default(password),
             database: output.text("database").unwrap_or_else(|| required("dbname")),
             schema: required("schema"),
             threads: scalar(output, "threads", "a whole number").unwrap_or(1),

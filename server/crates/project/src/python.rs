@@ -13,5 +13,5 @@ pub(crate) fn str(data: &Json) -> String {
 
 pub(crate) fn repr(text: &str) -> String {
     let listed = value::to_text(&value::list([text])).unwrap_or_default();
-    listed.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or_default().into()
+    listed.strip_circumfix('[', ']').unwrap_or_default().into()
 }

@@ -173,7 +173,7 @@ impl Settings {
                 .get("clean-targets")
                 .map_or(vec![target_path], |_| project.strings("clean-targets")),
             flags: project.map("flags"),
-            query_comment: project.written("query-comment").map(QueryComment::read).unwrap_or_default(),
+            query_comment: project.written("query-comment").map_or_default(QueryComment::read),
             quoting: Quoting {
                 database: is_quoted("database"),
                 schema: is_quoted("schema"),

@@ -106,7 +106,7 @@ fn split_sign(text: &str) -> (bool, bool, &str) {
         (true, false, rest)
     } else if let Some(rest) = text.strip_prefix('+') {
         (false, true, rest)
-    } else if let Some(rest) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+    } else if let Some(rest) = text.strip_circumfix('(', ')') {
         (true, true, rest)
     } else {
         text.strip_suffix('-').map_or((false, false, text), |rest| (true, true, rest))

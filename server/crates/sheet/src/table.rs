@@ -56,7 +56,7 @@ impl Table {
         let layout = Layout {
             encoding: sheet.is_none().then(|| source.encoding.name().to_lowercase()),
             separator: sheet.is_none().then_some(char::from(shape.dialect.delimiter)),
-            sheets: sheet.map(|sheet| sheet.names.clone()).unwrap_or_default(),
+            sheets: sheet.map_or_default(|sheet| sheet.names.clone()),
             sheet: sheet.map(|sheet| sheet.name.clone()),
             header_line: shape.header_line,
         };
@@ -246,7 +246,7 @@ fn fold(name: &str) -> String {
 /// dbt names a column without a heading `a` to `z`, then `aa`, `bb`…
 fn letter_name(position: usize, taken: &[String]) -> String {
     let mut name: String =
-        ('a'..='z').nth(position % 26).map(String::from).unwrap_or_default().repeat(position / 26 + 1);
+        ('a'..='z').nth(position % 26).map_or_default(String::from).repeat(position / 26 + 1);
     while taken.contains(&name) {
         name.push('_');
     }

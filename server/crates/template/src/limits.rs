@@ -1,8 +1,10 @@
 //! The bounds that turn a runaway template into an error.
 //!
-//! A render stays on one thread, so the meters are thread-local and any code can charge them.
+//! A render stays on one thread, so the meters are thread-local and any code can charge them. Guards
+//! put them back, so that a panic leaves them as it found them.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 use std::thread::LocalKey;
 
 use tidemark_diagnostic::{Diagnostic, Result};
@@ -24,22 +26,13 @@ thread_local! {
     static VALUE_DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Runs a closure when dropped, so that a panic leaves the meters as it found them.
-struct Restore<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for Restore<F> {
-    fn drop(&mut self) {
-        (self.0)();
-    }
-}
-
 /// Gives `work` a fresh budget, unless it is part of a larger piece of metered work.
 pub(crate) fn metered<T>(work: impl FnOnce() -> T) -> T {
     if STEPS_LEFT.get().is_some() {
         return work();
     }
     STEPS_LEFT.set(Some(MAX_STEPS));
-    let _restore = Restore(|| STEPS_LEFT.set(None));
+    let _restore = DropGuard::new(None, |unmetered| STEPS_LEFT.set(unmetered));
     work()
 }
 
@@ -102,7 +95,7 @@ fn deeper<T>(depth: &'static LocalKey<Cell<usize>>, limit: usize, work: impl FnO
     let outer = depth.get();
     (outer < limit).then(|| {
         depth.set(outer + 1);
-        let _restore = Restore(|| depth.set(outer));
+        let _restore = DropGuard::new(outer, |outer| depth.set(outer));
         work()
     })
 }

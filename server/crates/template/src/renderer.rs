@@ -261,7 +261,7 @@ fn with_chain_link(error: Diagnostic, callee: &Macro, from: Option<&Call>) -> Di
     if callee.is_built_in() {
         return error;
     }
-    let site = from.map(|call| format!(", called at {}", call.place())).unwrap_or_default();
+    let site = from.map_or_default(|call| format!(", called at {}", call.place()));
     let link = format!("in macro `{}.{}`{site}", callee.package(), callee.name());
     if error.notes.contains(&link) { error } else { error.note(link) }
 }

@@ -19,7 +19,7 @@ impl Ident {
     /// A name as it would be written in SQL: exact in double quotes, otherwise folded to lower case.
     pub fn from_sql(written: &str) -> Self {
         let written = written.trim();
-        match written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        match written.strip_circumfix('"', '"') {
             Some(quoted) => Self(quoted.replace("\"\"", "\"")),
             None => Self(written.to_ascii_lowercase()),
         }

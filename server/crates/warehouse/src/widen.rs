@@ -78,7 +78,7 @@ impl Type {
             (Integer(digits), Numeric(_)) => return Numeric(Some((digits, 0))).join_in_order(other),
             (Numeric(Some(a)), Numeric(Some(b))) => {
                 let (whole, scale) = (a.0.max(b.0), a.1.max(b.1));
-                Numeric(Some((whole, scale)).filter(|_| whole.saturating_add(scale) <= MAX_NUMERIC_DIGITS))
+                Numeric((whole.saturating_add(scale) <= MAX_NUMERIC_DIGITS).then_some((whole, scale)))
             }
             (Integer(..=5), Real) => Real,
             (Integer(..=10) | Real, Double) | (Integer(..=10), Real) => Double,

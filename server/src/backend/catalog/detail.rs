@@ -126,7 +126,7 @@ impl<'a> Describer<'a> {
                 data_type: Some(real.data_type.clone()),
                 undocumented: column.is_none(),
                 absent: false,
-                ..column.map(declared).unwrap_or_default()
+                ..column.map_or_default(declared)
             });
         }
         columns.extend(unmatched.into_iter().map(declared));

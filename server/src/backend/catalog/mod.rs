@@ -47,12 +47,7 @@ impl State {
     pub fn health(&self) -> impl Fn(&str) -> Tone {
         let vitals = self.vitals();
         move |unique_id| {
-            vitals
-                .directory
-                .index
-                .position(unique_id)
-                .map(|at| vitals.health.marks.of(at))
-                .unwrap_or_default()
+            vitals.directory.index.position(unique_id).map_or_default(|at| vitals.health.marks.of(at))
         }
     }
 

@@ -36,7 +36,7 @@ pub fn overview(project: &Project, venue: Venue) -> Overview {
     Overview {
         project: project.name().to_owned(),
         counts: counts.into_iter().map(|(kind, count)| (kind, count as u64)).sorted().collect(),
-        html: introduction.map(|block| markdown::to_html(&block.contents, venue)).unwrap_or_default(),
+        html: introduction.map_or_default(|block| markdown::to_html(&block.contents, venue)),
         folders: largest.sorted_by(|left, right| left.folder.cmp(&right.folder)).collect(),
         whole,
         findings: None,

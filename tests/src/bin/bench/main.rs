@@ -2,8 +2,6 @@
 //!
 //! `bench [--peer PROGRAM] [--scale N] [WORKLOAD…]`. The peer, dbt say, gets the same work in turn.
 
-#![expect(clippy::print_stdout, clippy::unwrap_used, reason = "a benchmark prints, and stops at any fault")]
-
 mod workloads;
 
 use std::process::Command;

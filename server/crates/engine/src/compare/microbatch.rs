@@ -45,7 +45,7 @@ impl Batches {
         let [first, last] = [near.first(), near.last()].map(|batch| batch.copied().or(self.all.first()));
         let now = Utc::now();
         Batch {
-            id: first.map(|batch| batch.id.clone()).unwrap_or_default(),
+            id: first.map_or_default(|batch| batch.id.clone()),
             start: first.map_or(now, |batch| batch.start),
             end: last.map_or(now, |batch| batch.end),
         }

@@ -46,7 +46,7 @@ pub fn with_history(engine: &Engine) -> Result<Vec<SourceFreshness>> {
 /// The models, snapshots and exposures below a source, if it is in trouble.
 pub fn at_risk(project: &Project, source: &SourceFreshness) -> Vec<Dependent> {
     let node = project.by_unique_id(&source.unique_id).filter(|_| source.standing.is_trouble());
-    node.map(|node| crate::seed::dependents(project, node)).unwrap_or_default()
+    node.map_or_default(|node| crate::seed::dependents(project, node))
 }
 
 fn sources(engine: &Engine, checks_each: i64) -> Result<Vec<SourceFreshness>> {

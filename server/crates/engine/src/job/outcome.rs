@@ -104,8 +104,7 @@ impl Job<'_> {
                 .or_at(|| self.node.place());
         };
         let settings = self.project().settings();
-        let folder =
-            settings.target_path.strip_prefix(self.project().root()).unwrap_or(&settings.target_path);
+        let folder = settings.target_path.trim_prefix(self.project().root());
         let file = folder.join("compiled").join(self.node.artifact_path());
         let place = Place::at_offset(file.display(), compiled, offset);
         let origin = self.source_line(&place).map_or_else(

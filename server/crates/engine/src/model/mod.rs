@@ -72,7 +72,7 @@ pub(crate) fn replace_with_query(job: &Job<'_>, kind: RelationKind, query: &str)
 /// The column that `written` names, unless it is an expression.
 pub(crate) fn column_named(written: &str) -> Option<Ident> {
     let written = written.trim();
-    let is_name = match written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+    let is_name = match written.strip_circumfix('"', '"') {
         Some(inside) => !inside.replace("\"\"", "").contains('"'),
         None => written.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$'),
     };

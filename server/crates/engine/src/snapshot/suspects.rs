@@ -43,7 +43,7 @@ pub(super) fn query(
     records_deletions: bool,
 ) -> Result<String> {
     let keys = table.settings.key_list();
-    let first = table.settings.keys.first().map(|key| key.name.to_string()).unwrap_or_default();
+    let first = table.settings.keys.first().map_or_default(|key| key.name.to_string());
     let ranges = ranges(&first, &if incoming.can_be_split { key_cuts(table)? } else { Vec::new() });
     let mut parts =
         ranges.iter().map(|range| differing(table, rules, incoming, records_deletions, range)).collect_vec();
@@ -68,7 +68,7 @@ fn differing(
     range: &str,
 ) -> String {
     let settings = &table.settings;
-    let first = settings.keys.first().map(|key| key.name.to_string()).unwrap_or_default();
+    let first = settings.keys.first().map_or_default(|key| key.name.to_string());
     let keys =
         settings.keys.iter().map(|key| format!("coalesce({NEW}.{0}, {OLD}.{0}) as {0}", key.name)).join(", ");
     let open = table.versions(&format!("{} and {range}", table.is_open()));

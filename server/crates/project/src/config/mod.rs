@@ -137,7 +137,7 @@ impl Config {
 
     /// A key that takes one string or a list of them.
     pub fn strings(&self, key: &str) -> Vec<&str> {
-        self.get(key).map(strings).unwrap_or_default()
+        self.get(key).map_or_default(strings)
     }
 
     pub fn map(&self, key: &str) -> &Map {

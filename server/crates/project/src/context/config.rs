@@ -92,7 +92,7 @@ impl Object for Reader {
     }
 
     fn method(&self, name: &str, call: &Call) -> Result<Option<Value>> {
-        let persisted = || self.0.as_ref().map(Config::persist_docs).unwrap_or_default();
+        let persisted = || self.0.as_ref().map_or_default(Config::persist_docs);
         Ok(match name {
             "get" | "require" | "meta_get" | "meta_require" => Some(self.look_up(name, call)?),
             "set" => Some(Value::from("")),

@@ -178,11 +178,7 @@ impl Wire<'_> {
         });
         let compiled_path = self.compiled.zip(self.project).map(|(_, project)| {
             let target = &project.settings().target_path;
-            format!(
-                "{}/compiled/{}",
-                target.strip_prefix(project.root()).unwrap_or(target).display(),
-                node.artifact_path()
-            )
+            format!("{}/compiled/{}", target.trim_prefix(project.root()).display(), node.artifact_path())
         });
         put!(map, {
             "language": if node.is_python() { "python" } else { "sql" }, "refs": node.mentions.refs,

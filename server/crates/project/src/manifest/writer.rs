@@ -43,8 +43,7 @@ impl<W: Write> ObjectWriter<W> {
         for window in items.chunks(WINDOW) {
             let pieces = window.par_chunks(PIECE).map(|piece| masked_json(&Entries(piece, &entry)));
             for piece in pieces.collect::<serde_json::Result<Vec<String>>>()? {
-                let entries =
-                    piece.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
+                let entries = piece.strip_circumfix('{', '}').unwrap_or_default();
                 self.out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
                 self.out.write_all(entries.as_bytes())?;
             }

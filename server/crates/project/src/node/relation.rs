@@ -44,7 +44,7 @@ fn in_catalog(part: &str, is_quoted: bool) -> Cow<'_, str> {
     if is_quoted {
         return part.into();
     }
-    match part.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+    match part.strip_circumfix('"', '"') {
         Some(inner) => inner.replace("\"\"", "\"").into(),
         None => part.to_ascii_lowercase().into(),
     }

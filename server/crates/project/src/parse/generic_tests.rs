@@ -183,7 +183,7 @@ impl Parser {
         node.line = item.line();
         node.description = description;
         node.raw_code = raw_code(&test, &config).into();
-        let own_tags = config.get("tags").map(strings).unwrap_or_default().into_iter().map(String::from);
+        let own_tags = config.get("tags").map_or_default(strings).into_iter().map(String::from);
         let column_tags = column.into_iter().flat_map(|column| column.tags.clone());
         node.tags =
             subject.tags.iter().cloned().chain(column_tags).chain(own_tags).sorted().dedup().collect();
@@ -241,7 +241,7 @@ fn tests_in(entry: Yaml) -> impl Iterator<Item = Yaml> {
 
 /// What dbt shows as the test's code.
 fn raw_code(test: &GenericTest, config: &Layer) -> String {
-    let namespace = test.namespace.as_ref().map(|namespace| format!("{namespace}.")).unwrap_or_default();
+    let namespace = test.namespace.as_ref().map_or_default(|namespace| format!("{namespace}."));
     let call = format!("{{{{ {namespace}test_{}(**_dbt_generic_test_kwargs) }}}}", test.name);
     if config.is_empty() {
         return call;
@@ -262,7 +262,7 @@ pub(super) fn infer_primary_key(node: &mut Node, tests: &[Node]) {
         let arguments = tests.filter(|test| names.contains(&test.name.as_str())).map(|test| &test.kwargs);
         let columns = |kwargs: &Map| {
             let given = kwargs.get("column_name").or_else(|| kwargs.get("combination_of_columns"));
-            given.map(strings).unwrap_or_default().into_iter().map(String::from).collect_vec()
+            given.map_or_default(strings).into_iter().map(String::from).collect_vec()
         };
         arguments.flat_map(columns).sorted().dedup().collect()
     };

@@ -60,7 +60,7 @@ impl Parser {
         let config = node.config.clone();
         let custom = |key| config.str(key).map(str::trim);
         let [database, schema, alias] =
-            self.naming.0.get(&node.package).map(|replaced| replaced.generators.clone()).unwrap_or_default();
+            self.naming.0.get(&node.package).map_or_default(|replaced| replaced.generators.clone());
 
         if let Some(name) = self.generate(database, "database", node).or(custom("database").map(String::from))
         {

@@ -158,7 +158,7 @@ impl PackageFiles {
     }
 
     fn layers(&self, section: &str, fqn: &[String]) -> Vec<&Layer> {
-        self.trees.get(section).map(|tree| tree.layers(fqn)).unwrap_or_default()
+        self.trees.get(section).map_or_default(|tree| tree.layers(fqn))
     }
 
     /// The package, the folders of `path`, and `names`.
@@ -188,7 +188,7 @@ fn installed_packages(root: &Root, settings: &Settings) -> Vec<PackageFiles> {
     let folders: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_package).sorted().collect();
     check_installed(root, folders.len());
     let read = |folder: PathBuf| {
-        let shown_root = format!("{}/", folder.strip_prefix(&root.folder).unwrap_or(&folder).display());
+        let shown_root = format!("{}/", folder.trim_prefix(&root.folder).display());
         let folder: Arc<Path> = folder.into();
         let scope = root.document.scope.clone();
         let document = Document::read_if_present(&folder, &shown_root, PROJECT_FILE, scope, root.problems())?;

@@ -107,7 +107,7 @@ impl<'a> Patch<'a> {
         let Some(version) = &self.version else { return shared.collect() };
         let is_rule = |item: &Yaml| item.get("include").or(item.get("exclude")).is_some();
         let (rules, own): (Vec<Yaml>, Vec<Yaml>) = version.entry.items("columns").partition(is_rule);
-        let listed = |key| rules.first().map(|rule| rule.strings(key)).unwrap_or_default();
+        let listed = |key| rules.first().map_or_default(|rule| rule.strings(key));
         let (included, excluded) = (listed("include"), listed("exclude"));
         let takes_all = rules.first().is_none_or(|rule| rule.get("include").is_none())
             || included.iter().any(|name| name == "all" || name == "*");
@@ -153,7 +153,7 @@ impl Parser {
         let subject = patch.filter(|assigned| assigned.has_tests);
         let subject = subject
             .map(|assigned| Subject::of_patch(assigned.patch, node.unique_id.clone(), node.group.clone()));
-        let mut nodes = subject.map(|subject| self.generic_tests(&subject, &columns)).unwrap_or_default();
+        let mut nodes = subject.map_or_default(|subject| self.generic_tests(&subject, &columns));
         node.columns = without_repeats(columns);
         super::generic_tests::infer_primary_key(&mut node, &nodes);
         nodes.insert(0, node);

@@ -189,8 +189,7 @@ impl Parser {
             let written = read(entry);
             let mut node =
                 self.semantic_node(NodeKind::SemanticModel, file, entry, &name, semantic_model(&written));
-            node.mentions =
-                entry.get("model").map(|model| self.mentions_in(&node, model)).unwrap_or_default();
+            node.mentions = entry.get("model").map_or_default(|model| self.mentions_in(&node, model));
             for (name, measure) in entry
                 .named_items("measures")
                 .filter(|(_, measure)| measure.parse("create_metric") == Some(true))

@@ -132,7 +132,7 @@ fn by_fqn(value: &str) -> impl Fn(&Node) -> bool {
 
 /// The node's file or a folder above it, or its properties file.
 fn by_path(root: &Path, project: &str, value: &str) -> impl Fn(&Node) -> bool {
-    let relative = Path::new(value).strip_prefix(root).unwrap_or(Path::new(value));
+    let relative = Path::new(value).trim_prefix(root);
     let parts = relative.iter().map(|part| part.to_string_lossy()).filter(|part| part != ".");
     let pattern = Pattern::new(&parts.collect::<Vec<_>>().join("/"), true);
     move |node| {

@@ -54,7 +54,7 @@ impl Batch {
                 self.nodes.insert(unique_id, NodeRow { node, sql: None });
             }
             Event::Progress { unique_id, stage, steps } => {
-                let steps = steps.map(|(done, all)| format!(" ({done} of {all})")).unwrap_or_default();
+                let steps = steps.map_or_default(|(done, all)| format!(" ({done} of {all})"));
                 let doing = format!("{}: {stage}{steps}", RunNode::waiting(&unique_id).name);
                 self.activity = Some((unique_id, clean(&doing, MAX_MESSAGE_BYTES)));
             }

@@ -38,7 +38,7 @@ pub(super) fn iso(moment: &Moment, separator: &str, precision: &str) -> String {
         _ if precision == "seconds" || (precision == "auto" && moment.local.nanosecond() == 0) => "%T",
         _ => "%T%.6f",
     });
-    let offset = moment.zone.map(|zone| zone.offset().to_string()).unwrap_or_default();
+    let offset = moment.zone.map_or_default(|zone| zone.offset().to_string());
     match moment.parts {
         Parts::Date => moment.local.date().to_string(),
         Parts::Time => format!("{clock}{offset}"),

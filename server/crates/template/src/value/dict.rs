@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use minijinja::Value;
-use parking_lot::RwLock;
+use parking_lot::RecursiveRwLock;
 use tidemark_diagnostic::{Diagnostic, Result};
 
 use super::sequence::drop_flat;
@@ -13,10 +13,10 @@ use crate::{Call, limits};
 
 /// The lock is never held while a value is printed or compared, since that may reach this dict again.
 #[derive(Default)]
-pub(crate) struct Dict(RwLock<IndexMap<Key, Value>>);
+pub(crate) struct Dict(RecursiveRwLock<IndexMap<Key, Value>>);
 
 pub fn dict<K: Into<Value>, V: Into<Value>>(entries: impl IntoIterator<Item = (K, V)>) -> Value {
-    object(Dict(RwLock::new(
+    object(Dict(RecursiveRwLock::new(
         entries.into_iter().map(|(key, value)| (Key(key.into()), value.into())).collect(),
     )))
 }
@@ -82,7 +82,7 @@ impl Object for Dict {
     }
 
     fn item(&self, key: &Value) -> Option<Value> {
-        self.0.read_recursive().get(&Key(key.clone())).cloned()
+        self.0.read().get(&Key(key.clone())).cloned()
     }
 
     fn items(&self) -> Option<Vec<Value>> {

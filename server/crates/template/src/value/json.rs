@@ -109,9 +109,8 @@ fn enclose<T>(
     dump_part: impl Fn(&T) -> Result<String>,
 ) -> Result<String> {
     let indent = style.indent.filter(|_| !parts.is_empty());
-    let margin = |level| {
-        indent.map(|width| format!("\n{}", " ".repeat(usize::from(width) * level))).unwrap_or_default()
-    };
+    let margin =
+        |level| indent.map_or_default(|width| format!("\n{}", " ".repeat(usize::from(width) * level)));
     let separator = if indent.is_some() { format!(",{}", margin(level + 1)) } else { ", ".to_owned() };
     let inside =
         join_with(parts, &separator, |part, joined| dump_part(part).map(|text| joined.push_str(&text)))?;

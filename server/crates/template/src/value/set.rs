@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use indexmap::IndexSet;
 use minijinja::Value;
-use parking_lot::RwLock;
+use parking_lot::RecursiveRwLock;
 use tidemark_diagnostic::Result;
 
 use super::sequence::drop_flat;
@@ -14,14 +14,14 @@ use crate::{Call, limits};
 
 type Keys = IndexSet<Key>;
 
-pub(crate) struct Set(RwLock<Keys>);
+pub(crate) struct Set(RecursiveRwLock<Keys>);
 
 fn keys(collection: &Value) -> Result<Keys> {
     items(collection)?.into_iter().map(Key::checked).collect()
 }
 
 fn set(keys: Keys) -> Value {
-    object(Set(RwLock::new(keys)))
+    object(Set(RecursiveRwLock::new(keys)))
 }
 
 impl Set {
@@ -67,7 +67,7 @@ impl Object for Set {
     }
 
     fn contains(&self, value: &Value) -> Option<bool> {
-        Some(self.0.read_recursive().contains(&Key(value.clone())))
+        Some(self.0.read().contains(&Key(value.clone())))
     }
 
     fn method(&self, name: &str, call: &Call) -> Result<Option<Value>> {

@@ -44,8 +44,8 @@ pub(super) fn method(text: &str, name: &str, call: &Call) -> Result<Option<Value
         "strip" | "lstrip" | "rstrip" => {
             strip(text, call.only("chars")?.optional_text()?, name != "rstrip", name != "lstrip").into()
         }
-        "removeprefix" => text.strip_prefix(call.only("prefix")?.text()?).unwrap_or(text).into(),
-        "removesuffix" => text.strip_suffix(call.only("suffix")?.text()?).unwrap_or(text).into(),
+        "removeprefix" => text.trim_prefix(call.only("prefix")?.text()?).into(),
+        "removesuffix" => text.trim_suffix(call.only("suffix")?.text()?).into(),
         "replace" => {
             let [old, new, count] = call.bind(["old", "new", "count"])?;
             replace(text, old.text()?, new.text()?, count.optional_integer()?)?.into()

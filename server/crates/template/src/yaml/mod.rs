@@ -126,7 +126,7 @@ impl Node {
             Kind::Text(text) => text.as_ref().into(),
             Kind::Date(date) => date.to_string().into(),
             Kind::Timestamp(time, offset) => {
-                let offset = offset.map(|offset| offset.to_string()).unwrap_or_default();
+                let offset = offset.map_or_default(|offset| offset.to_string());
                 format!("{time}{offset}").into()
             }
             Kind::Sequence(items) => items.iter().map(Node::to_json).collect(),

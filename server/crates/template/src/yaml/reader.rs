@@ -173,7 +173,7 @@ impl Reader<'_> {
     }
 
     fn scalar(&self, text: &str, tag: Option<&str>, style: ScalarStyle, at: Position) -> Result<Kind> {
-        let typed = match tag.map(|tag| tag.strip_prefix(STANDARD_TAGS).unwrap_or(tag)) {
+        let typed = match tag.map(|tag| tag.trim_prefix(STANDARD_TAGS)) {
             None if style == ScalarStyle::Plain => scalar::resolve(text),
             None | Some("str" | "!") => None,
             Some("float") => text.parse().ok().map(Kind::Float),

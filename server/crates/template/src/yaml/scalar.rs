@@ -20,7 +20,7 @@ pub(super) fn resolve(text: &str) -> Option<Kind> {
 
 fn number(text: &str) -> Option<Kind> {
     let negative = text.starts_with('-');
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let unsigned = text.trim_prefix(['-', '+']);
     if let Some(value) = integer(unsigned) {
         return Some(Kind::Integer(if negative { -value } else { value }));
     }

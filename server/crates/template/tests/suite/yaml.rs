@@ -28,7 +28,7 @@ fn types_scalars_as_yaml_1_1_does() {
 fn own_keys_win_over_merged_ones_and_the_first_merge_over_later_ones() {
     let text = "a: &a {x: 1, y: 1}\nb: &b {x: 2, z: 2}\nc: {y: 3, <<: [*a, *b]}";
     assert_eq!(read(text)["c"], json!({"x": 1, "y": 3, "z": 2}));
-    assert!(yaml::parse(text, "a.yml").unwrap().duplicate_keys.is_empty());
+    assert_eq!(yaml::parse(text, "a.yml").unwrap().duplicate_keys, []);
 }
 
 #[test]

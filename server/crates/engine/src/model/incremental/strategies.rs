@@ -96,7 +96,7 @@ impl Loader<'_> {
         joins: &str,
         stale: Option<&str>,
     ) -> Result<u64> {
-        let only = stale.map(|stale| format!(" and {stale}")).unwrap_or_default();
+        let only = stale.map_or_default(|stale| format!(" and {stale}"));
         let on_match =
             self.assignments(names).map_or("do nothing".into(), |list| format!("update set {list}"));
         let values = names.iter().map(|name| format!("{INCOMING}.{name}")).join(", ");
@@ -165,7 +165,7 @@ impl Loader<'_> {
         let names = [
             ("key", json!(config.get("unique_key"))),
             ("predicates", json!(predicates)),
-            ("batch_schema", json!(Some(batch.schema.as_str()).filter(|_| !is_temporary))),
+            ("batch_schema", json!((!is_temporary).then_some(batch.schema.as_str()))),
             ("batch_name", json!(batch.name.as_str())),
             ("written", columns.iter().map(|column| column.name.as_str()).collect()),
         ];

@@ -101,8 +101,7 @@ fn unused_choices<'a>(upload: &'a Upload<'_>, sheet: &'a Table) -> impl Iterator
     let names = || sheet.columns.iter().map(|column| column.name.as_str());
     let chosen = upload.choices.types.iter().filter(|(_, data_type)| !data_type.is_empty());
     chosen.filter(move |(column, _)| !names().contains(&column.as_str())).map(move |(column, data_type)| {
-        let guess =
-            closest(column, names()).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default();
+        let guess = closest(column, names()).map_or_default(|name| format!(" Did you mean `{name}`?"));
         Remark::caution(format!("There is no column `{column}` to give the type {data_type}.{guess}"))
     })
 }
