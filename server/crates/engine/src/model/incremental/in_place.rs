@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use tidemark_diagnostic::Result;
 use tidemark_warehouse::dialect::Batch;
-use tidemark_warehouse::{Column, Ident, args};
+use tidemark_warehouse::{Column, Ident, Relation, args};
 
 use super::columns::named;
 use super::matching::{INCOMING, Matching, STORED};
@@ -47,8 +47,7 @@ impl Loader<'_> {
         // Byte for byte: `=` takes 1.0 for 1.00, and some types have none.
         let differs = format!("not record_image_eq(row({old}), row({new}))");
         let write = || {
-            // A merge must still refuse a repeated key, even if one of its rows would be passed over.
-            if !self.has_unique_keys(&source.to_string())? || !self.can_merge(batch, columns, matching)? {
+            if !self.can_merge(source, columns, matching)? {
                 return Ok(None);
             }
             let written = self.merge(source, names, &matching.joins(), Some(&differs))?;
@@ -58,22 +57,28 @@ impl Loader<'_> {
         Ok(session.attempt(write).unwrap_or_default())
     }
 
-    /// `delete+insert` is a merge if each new row replaces the whole of at most one stored row.
-    fn can_merge(&self, batch: &Batch, columns: &[Column], matching: &Matching<'_>) -> Result<bool> {
+    /// A merge must still refuse a repeated key, even if one of its rows would be passed over.
+    /// `delete+insert` is a merge if each new row also replaces the whole of at most one stored row.
+    fn can_merge(&self, batch: &Relation, columns: &[Column], matching: &Matching<'_>) -> Result<bool> {
         let Self { job, settings, table, .. } = self;
-        Ok(settings.merges()
-            || (settings.predicates.is_empty()
-                && settings.key.iter().all(|part| column_named(part).is_some())
-                && job.session.columns(table)?.len() == columns.len()
-                && self.has_unique_keys(&format!(
-                    "{table} as {STORED} where {}",
-                    matching.is_in(&batch.relation)
-                ))?))
+        if settings.merges() {
+            return self.has_unique_keys(&format!("{batch} as {INCOMING}"));
+        }
+        let key = settings.key.join(", ");
+        // In order, each probe finds the pages of the last one still in the processor's cache.
+        let pairs = format!(
+            "(select {key} from {batch} order by {key}) as {INCOMING} left join {table} as {STORED} on {}",
+            matching.joins()
+        );
+        Ok(settings.predicates.is_empty()
+            && settings.key.iter().all(|part| column_named(part).is_some())
+            && job.session.columns(table)?.len() == columns.len()
+            && self.has_unique_keys(&pairs)?)
     }
 
     /// Hashes are the quickest to count, and where they differ the keys do.
     fn has_unique_keys(&self, rows: &str) -> Result<bool> {
-        let key = self.settings.key.join(", ");
+        let key = self.settings.key.iter().map(|part| format!("{INCOMING}.{part}")).join(", ");
         let sql =
             format!("select count(distinct hash_record_extended(row({key}), 0)) = count(*) from {rows}");
         Ok(self.job.session.query(&sql)?.is_true(0, 0))
