@@ -147,6 +147,21 @@ fn a_cut_connection_leaves_the_old_state() {
 }
 
 #[test]
+fn a_run_whose_first_record_is_cut_off_is_recorded_once() {
+    let server = Postgres::from_env();
+    let (project, relay) = (outdated_project(&server), Relay::to(&server));
+    project.write_profile(&relay.login);
+    let holder = project.database.connect();
+    holder.sql("begin; lock tidemark.runs in share mode; select pg_advisory_xact_lock(hashtext('reading'))");
+    let mut command = project.spawn("run -s rebuilt");
+    project.wait_for_blocked(2);
+    relay.cut();
+    holder.sql("commit");
+    command.wait().says("lost the connection");
+    project.assert_rows("select state from tidemark.runs order by id", json!([["succeeded"], ["failed"]]));
+}
+
+#[test]
 fn a_crash_of_postgresql_leaves_the_old_state_and_the_server_carries_on() {
     let folder = tempfile::tempdir().unwrap();
     let mut sandbox = Sandbox::start(folder.path()).unwrap();

@@ -28,14 +28,14 @@ impl Store {
             (None, Some(original)) => format!("retry {original}"),
             (None, None) => format!("command {}", run.command),
         };
-        self.insert_run(run, Some(&key), None)
+        self.insert_run(run, &key, None)
     }
 
     /// The run is queued, unless it has been `running_for` some time.
     pub(super) fn insert_run(
         &self,
         run: &NewRun,
-        key: Option<&str>,
+        key: &str,
         running_for: Option<Duration>,
     ) -> Result<(i64, bool)> {
         // The idle update makes the statement return the row that it ran into, whose `xmax` is then set.

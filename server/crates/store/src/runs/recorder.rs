@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tidemark_diagnostic::{Diagnostic, Result};
 use tidemark_report::run::{Event, Exit};
 use tidemark_report::runs::RunState;
-use tidemark_warehouse::Warehouse;
+use tidemark_warehouse::{Warehouse, sqlstate};
 
 use super::batch::Batch;
 use super::text::{clean, in_any_encoding};
@@ -125,10 +125,23 @@ impl Writer {
     fn begin(&self, run: &NewRun, retention: impl FnOnce() -> Option<Retention>) -> Result<i64> {
         let started = Instant::now();
         let command = clean(&run.command, MAX_COMMAND_BYTES);
-        let store = Store::open(&self.run.scope().session())?;
-        let (id, _) = in_any_encoding(|fit| {
-            store.insert_run(&NewRun { command: fit(&command), ..run.clone() }, None, Some(started.elapsed()))
-        })?;
+        // If only the reply was lost, the key leads the second try to the first one's row.
+        let key = uuid::Uuid::new_v4().to_string();
+        let insert = || -> Result<(Store, i64)> {
+            let store = Store::open(&self.run.scope().session())?;
+            let (id, _) = in_any_encoding(|fit| {
+                let run = NewRun { command: fit(&command), ..run.clone() };
+                store.insert_run(&run, &key, Some(started.elapsed()))
+            })?;
+            Ok((store, id))
+        };
+        let (store, id) = match insert() {
+            Err(error) if error.has_code(sqlstate::CONNECTION_LOST) => {
+                thread::sleep(WRITE_INTERVAL);
+                insert()?
+            }
+            inserted => inserted?,
+        };
         if let Some(keep) = (id % PRUNE_EVERY_RUNS == 0).then(retention).flatten() {
             // What is left over now goes the next time.
             drop(store.prune_history(&run.scope, keep));
