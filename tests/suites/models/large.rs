@@ -160,14 +160,12 @@ fn wide(config: &str) -> Scratch {
 }
 
 #[test]
-fn a_large_table_has_its_key_indexed_after_every_kind_of_run() {
+fn a_large_table_has_its_key_indexed_by_its_first_small_batch() {
     for strategy in ["merge", "delete+insert"] {
         let project = wide(&format!("incremental_strategy='{strategy}', unique_key='id'"));
-        project.run("run --full-refresh");
-        project.assert_rows(INDEXES, json!([["parcels__key"]]));
+        project.assert_rows(INDEXES, json!([]));
         project.sql(
-            "drop index dev.parcels__key;
-             update public.parcels set note = 'torn' where id = 1000;
+            "update public.parcels set note = 'torn' where id = 1000;
              insert into public.parcels values (21000, 'new', null)",
         );
         project.run("run").says(" 21,");
@@ -178,6 +176,18 @@ fn a_large_table_has_its_key_indexed_after_every_kind_of_run() {
             json!([[1000], [21000]]),
         );
     }
+}
+
+#[test]
+fn no_index_is_added_for_a_batch_that_is_much_of_the_table() {
+    let project = wide("unique_key='id'");
+    project.write(
+        "models/parcels.sql",
+        "{{ config(materialized='incremental', unique_key='id') }} select * from public.parcels where id % 2 = 0",
+    );
+    project.run("run");
+    project.assert_rows(INDEXES, json!([]));
+    project.assert_rows(DIFFERENCES, json!([[0]]));
 }
 
 #[test]

@@ -13,12 +13,15 @@ use crate::model::indexes::{self, Existing};
 
 /// A smaller table is scanned about as fast as an index is read.
 const LEAST_BYTES: i64 = 16 << 20;
+/// For a larger share of the table, a scan is quicker and an index only slows the write.
+const LEAST_TIMES_THE_BATCH: i64 = 10;
 
-/// Adds the index where that is wise, and returns whether the table is a large one with its key indexed.
+/// Adds the index where that is wise, and returns whether `batch` should be matched through one.
 pub(super) fn ensure(
     job: &Job<'_>,
     settings: &Incremental,
     table: &Relation,
+    batch: &Relation,
     layout: &Layout,
 ) -> Result<bool> {
     let session = &job.session;
@@ -29,8 +32,10 @@ pub(super) fn ensure(
     if key.is_empty() || !replaces_rows || !layout.is_plain() {
         return Ok(false);
     }
-    let size = "select coalesce(pg_relation_size(to_regclass($1)), 0)";
-    if session.fetch_one::<(i64,)>(size, args![table.to_string()])?.0 < LEAST_BYTES {
+    let sizes = "select pg_relation_size($1::text::regclass), pg_relation_size($2::text::regclass)";
+    let (stored, incoming): (i64, i64) =
+        session.fetch_one(sizes, args![table.to_string(), batch.to_string()])?;
+    if stored < LEAST_BYTES || stored / LEAST_TIMES_THE_BATCH < incoming {
         return Ok(false);
     }
     let finds_keys = |existing: &Existing| {

@@ -31,8 +31,7 @@ pub(super) fn run(job: &Job<'_>, settings: &Incremental) -> Result<Outcome> {
         let sql = job.compile()?;
         run_sql_header(job)?;
         if !continues(job)? {
-            let index = |table: &Relation| key_index::ensure(job, settings, table, &wanted).map(|_| 0);
-            let rows = table::replace(job, &wanted, &audit, &sql, index)?;
+            let rows = table::replace(job, &wanted, &audit, &sql, |_| Ok(0))?;
             note_full_build(job, &sql);
             return Ok(table::created(rows));
         }

@@ -35,7 +35,7 @@ impl Loader<'_> {
         session.glance_at(source, &analysed.collect_vec())?;
         let matches = matching.matches(source, settings.merges());
         matching.guard_null_key(session, table, &matches)?;
-        if key_index::ensure(job, settings, table, layout)? && matching.can_use_index() {
+        if matching.can_use_index() && key_index::ensure(job, settings, table, source, layout)? {
             return session.by_probing(|| self.replace_sparingly(batch, columns, &matching));
         }
         let Some(located) =
