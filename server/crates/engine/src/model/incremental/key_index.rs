@@ -5,8 +5,8 @@ use tidemark_diagnostic::Result;
 use tidemark_warehouse::dialect::Layout;
 use tidemark_warehouse::{Column, Relation, args, widen};
 
+use super::Incremental;
 use super::columns::named;
-use super::{Incremental, Strategy};
 use crate::Job;
 use crate::model::column_named;
 use crate::model::indexes::{self, Existing};
@@ -28,8 +28,7 @@ pub(super) fn ensure(
     let Some(key) = settings.key.iter().map(|part| column_named(part)).collect::<Option<Vec<_>>>() else {
         return Ok(false);
     };
-    let replaces_rows = settings.merges() || settings.strategy == Strategy::DeleteInsert;
-    if key.is_empty() || !replaces_rows || !layout.is_plain() {
+    if !layout.is_plain() {
         return Ok(false);
     }
     let sizes = "select pg_relation_size($1::text::regclass), pg_relation_size($2::text::regclass)";

@@ -35,8 +35,13 @@ impl Loader<'_> {
         session.glance_at(source, &analysed.collect_vec())?;
         let matches = matching.matches(source, settings.merges());
         matching.guard_null_key(session, table, &matches)?;
+        // For a table whose matching rows can be read without a scan.
+        let replace_sparingly = |matching: &Matching<'_>| {
+            let written = self.write_in_place(batch, columns, &names, matching)?;
+            written.map_or_else(|| self.replace(source, &names, matching), Ok)
+        };
         if matching.can_use_index() && key_index::ensure(job, settings, table, source, layout)? {
-            return session.by_probing(|| self.replace_sparingly(batch, columns, &matching));
+            return session.by_probing(|| replace_sparingly(&matching));
         }
         let Some(located) =
             Located::find(session, table, batch, &matching.filled_columns(columns), &matches)?
@@ -44,14 +49,7 @@ impl Loader<'_> {
             return self.replace(source, &names, &matching);
         };
         matching.limit(located.condition());
-        located.writing(session, || self.replace_sparingly(batch, columns, &matching))
-    }
-
-    /// For a table whose matching rows can be read without a scan.
-    fn replace_sparingly(&self, batch: &Batch, columns: &[Column], matching: &Matching<'_>) -> Result<u64> {
-        let names = columns.iter().map(|column| column.name.clone()).collect_vec();
-        let written = self.write_in_place(batch, columns, &names, matching)?;
-        written.map_or_else(|| self.replace(&batch.relation, &names, matching), Ok)
+        located.writing(session, || replace_sparingly(&matching))
     }
 
     /// Writes the batch over the stored rows that it matches.
